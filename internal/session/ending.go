@@ -1,0 +1,83 @@
+package session
+
+import "fmt"
+
+// Status is how a task ended.
+type Status string
+
+// The statuses.
+const (
+	Passed     Status = "passed"
+	Unchanged  Status = "unchanged"
+	Answered   Status = "answered"
+	Unverified Status = "unverified"
+	Failed     Status = "failed"
+	Skipped    Status = "skipped"
+	Errored    Status = "error"
+	Cancelled  Status = "cancelled"
+)
+
+// OK reports whether the task did what was asked.
+func (s Status) OK() bool {
+	return s == Passed || s == Unchanged || s == Answered || s == Unverified
+}
+
+// Reason says why a task failed or met an error.
+type Reason string
+
+// The reasons for Failed.
+const (
+	MaxIterations Reason = "max_iterations"
+	MaxSteps      Reason = "max_steps"
+	Stalled       Reason = "stalled"
+	GaveUp        Reason = "gave_up"
+	Blocked       Reason = "blocked"
+	Budget        Reason = "budget"
+	Flaky         Reason = "flaky"
+	Findings      Reason = "findings"
+	Rejected      Reason = "rejected"
+)
+
+// The reasons for Errored.
+const (
+	Provider    Reason = "provider"
+	Environment Reason = "environment"
+	Sandbox     Reason = "sandbox"
+	BranchTaken Reason = "branch_taken"
+	Publish     Reason = "publish"
+	Replay      Reason = "replay"
+)
+
+// Status is the status that goes with the reason.
+func (r Reason) Status() Status {
+	switch r {
+	case Provider, Environment, Sandbox, BranchTaken, Publish, Replay:
+		return Errored
+	default:
+		return Failed
+	}
+}
+
+// Evidence says what a pass rests on.
+type Evidence string
+
+// The kinds of evidence.
+const (
+	Review     Evidence = "review"
+	NewTests   Evidence = "new_tests"
+	RedToGreen Evidence = "red_to_green"
+)
+
+// Stop is an error that ends a task for a named reason.
+type Stop struct {
+	Reason Reason
+	Err    error
+}
+
+// Stopf returns a Stop whose cause is formatted as by fmt.Errorf.
+func Stopf(reason Reason, format string, args ...any) error {
+	return &Stop{Reason: reason, Err: fmt.Errorf(format, args...)}
+}
+
+func (s *Stop) Error() string { return s.Err.Error() }
+func (s *Stop) Unwrap() error { return s.Err }
