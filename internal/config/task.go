@@ -1,0 +1,225 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"powermode/internal/session"
+)
+
+// Task is one job. A nil list means that the key was not given.
+type Task struct {
+	ID    string `yaml:"id"`
+	Title string `yaml:"title"`
+	// Goal is empty when the job is only to make the checks pass.
+	Goal   string   `yaml:"goal"`
+	Verify []string `yaml:"verify"`
+	When   When     `yaml:"when" oneOf:"always failing"`
+	If     string   `yaml:"if"`
+	Setup  []string `yaml:"setup"`
+	Fix    []string `yaml:"fix"`
+	AgentSettings
+	Scope           Globs            `yaml:"scope"`
+	Protect         Globs            `yaml:"protect"`
+	AllowTestEdits  GlobsOrAll       `yaml:"allowTestEdits"`
+	RemoveTests     []string         `yaml:"removeTests"`
+	KnownFailures   []string         `yaml:"knownFailures"`
+	RequireEvidence session.Evidence `yaml:"requireEvidence" oneOf:"review new_tests red_to_green"`
+	ForEach         Globs            `yaml:"forEach"`
+	Timeout         Duration         `yaml:"timeout"`
+	MaxIterations   int              `yaml:"maxIterations"`
+	Budget          Budget           `yaml:"budget"`
+	Schema          any              `yaml:"$schema" json:"-"`
+
+	// File is where the task was read from, if anywhere.
+	File string
+}
+
+// When says whether a task has work to do while its checks are green.
+type When string
+
+// The values of `when`.
+const (
+	Always  When = "always"
+	Failing When = "failing"
+)
+
+const (
+	defaultGoal          = "Make the checks pass."
+	defaultMaxIterations = 50
+	// NoChecks, as the only verify command, says that the task has none.
+	NoChecks = "none"
+	// BaselineFailures, in knownFailures, stands for every test that fails before the change.
+	BaselineFailures = "baseline"
+)
+
+// LoadTask reads a task from YAML, or from Markdown whose front matter holds the keys and whose body is the goal.
+func LoadTask(path string) (Task, error) {
+	text, err := readText(path)
+	if err != nil {
+		return Task{}, err
+	}
+	task := Task{File: path}
+	if err := task.read(text); err != nil {
+		return Task{}, inFile(path, err)
+	}
+	return task, nil
+}
+
+// IsTaskFile reports whether a file in a folder of tasks is one.
+func IsTaskFile(name string) bool {
+	return isMarkdown(name) || slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+}
+
+func isMarkdown(name string) bool {
+	return slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(name)))
+}
+
+func (t *Task) read(text []byte) error {
+	var body string
+	if isMarkdown(t.File) {
+		var err error
+		if text, body, err = splitFrontMatter(text); err != nil {
+			return err
+		}
+	}
+	root, err := parseYAML(text)
+	if err != nil {
+		return err
+	}
+	if (root == nil || root.Kind == yaml.MappingNode && len(root.Content) == 0) && body == "" {
+		return &lineError{1, "the task is empty; give it a `goal`, a `verify` command, or both"}
+	}
+	if err := decode(root, t); err != nil {
+		return err
+	}
+	if t.Goal != "" && body != "" {
+		return &lineError{lineOf(root, "goal"), "the goal is given twice; in Markdown the body is the goal, so drop this key"}
+	}
+	t.Goal = cmp.Or(t.Goal, body)
+	if key, err := t.validate(); err != nil {
+		return &lineError{lineOf(root, key), err.Error()}
+	}
+	return nil
+}
+
+var (
+	openingFence = regexp.MustCompile(`\A\s*---[ \t]*\n`)
+	closingFence = regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*$`)
+)
+
+// splitFrontMatter keeps the opening fence with the keys, so that their line numbers hold.
+func splitFrontMatter(text []byte) (keys []byte, body string, err error) {
+	start := len(openingFence.Find(text))
+	if start == 0 {
+		return nil, string(bytes.TrimSpace(text)), nil
+	}
+	end := closingFence.FindIndex(text[start:])
+	if end == nil {
+		return nil, "", &lineError{1, "the front matter never ends; close it with a line of ---"}
+	}
+	return text[:start+end[0]], string(bytes.TrimSpace(text[start+end[1]:])), nil
+}
+
+func lineOf(mapping *yaml.Node, key string) int {
+	if mapping != nil {
+		for pair := range slices.Chunk(mapping.Content, 2) {
+			if pair[0].Value == key {
+				return pair[0].Line
+			}
+		}
+	}
+	return 1
+}
+
+// validID keeps an id usable as a folder's name and as the last part of a branch's.
+var validID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]*(\.[\pL\pN_-]+)*$`)
+
+const maxIDLength = 100
+
+// validate returns the key at fault with its error.
+func (t *Task) validate() (string, error) {
+	switch {
+	case t.ID != "" && (!validID.MatchString(t.ID) || len(t.ID) > maxIDLength || reservedID(t.ID)):
+		return "id", fmt.Errorf("id %q cannot name a branch and a folder; try %q", t.ID, Slug(t.ID))
+	case slices.Contains(t.Verify, ""):
+		return "verify", errors.New("verify holds an empty command; remove it, or write `verify: none` for no checks")
+	case slices.Contains(t.KnownFailures, BaselineFailures) && t.Goal == "":
+		return "knownFailures", errors.New("`knownFailures: baseline` leaves nothing to fix; give the task a goal")
+	}
+	return "", nil
+}
+
+// reservedID reports whether id would clash with a report file or one of git's locks.
+func reservedID(id string) bool {
+	return slices.Contains([]string{".lock", ".json", ".xml", ".md", ".html"}, filepath.Ext(id))
+}
+
+var notInSlug = regexp.MustCompile(`[^\pL\pN_]+`)
+
+// Slug makes text fit to be part of an id.
+func Slug(text string) string {
+	const maxRunes = 40
+	runes := []rune(strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(text), "-"), "-"))
+	return cmp.Or(strings.TrimRight(string(runes[:min(len(runes), maxRunes)]), "-"), "task")
+}
+
+// WithDefaults fills what the task leaves unsaid from the repository's config, then from the defaults.
+// Verify stays empty if neither names a check, and Budget keeps its unset limits.
+func (t Task) WithDefaults(c *Config) Task {
+	if len(t.Verify) == 0 {
+		t.Verify = c.Verify
+	}
+	if t.Fix == nil {
+		t.Fix = c.Fix
+	}
+	if t.When == "" && t.Goal == "" {
+		t.When = Failing
+	}
+	t.When = cmp.Or(t.When, Always)
+	t.ID = cmp.Or(t.ID, t.defaultID())
+	t.Title = cmp.Or(t.Title, headline(t.GoalText()))
+	t.Agent = cmp.Or(t.Agent, "build")
+	t.RequireEvidence = cmp.Or(t.RequireEvidence, session.Review)
+	t.MaxIterations = cmp.Or(t.MaxIterations, c.MaxIterations, defaultMaxIterations)
+	t.Budget = t.Budget.Or(c.Budget)
+	return t
+}
+
+// GoalText is the goal as a model is told it.
+func (t Task) GoalText() string { return cmp.Or(t.Goal, defaultGoal) }
+
+// Unchecked reports whether the task says `verify: none`.
+func (t Task) Unchecked() bool { return slices.Equal(t.Verify, []string{NoChecks}) }
+
+func (t Task) defaultID() string {
+	if t.File == "" {
+		sum := sha256.Sum256(fmt.Append(nil, t.Goal, t.Verify))
+		return fmt.Sprintf("%s-%x", Slug(t.GoalText()), sum[:3])
+	}
+	stem := strings.TrimSuffix(filepath.Base(t.File), filepath.Ext(t.File))
+	if validID.MatchString(stem) && len(stem) <= maxIDLength && !reservedID(stem) {
+		return stem
+	}
+	return Slug(stem)
+}
+
+// headline is a goal's first line, cut to fit a commit's subject.
+func headline(goal string) string {
+	const maxRunes = 72
+	line, _, _ := strings.Cut(goal, "\n")
+	runes := []rune(strings.TrimSuffix(strings.TrimSpace(strings.TrimLeft(line, "#")), "."))
+	if len(runes) > maxRunes {
+		return string(runes[:maxRunes-1]) + "…"
+	}
+	return string(runes)
+}
