@@ -1,0 +1,52 @@
+package gitrepo
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/object"
+)
+
+// Commit is what powermode needs to know of a commit.
+type Commit struct {
+	Tree    Hash
+	Parents []Hash
+	Message string
+}
+
+// ReadCommit returns the commit of that hash.
+func (r *Repo) ReadCommit(hash Hash) (Commit, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	commit, err := object.GetCommit(r.store, hash)
+	if err != nil {
+		return Commit{}, fmt.Errorf("read commit %s: %w", hash, err)
+	}
+	return Commit{commit.TreeHash, commit.ParentHashes, commit.Message}, nil
+}
+
+// TreeOf returns a commit's tree.
+func (r *Repo) TreeOf(hash Hash) (Hash, error) {
+	commit, err := r.ReadCommit(hash)
+	return commit.Tree, err
+}
+
+// WriteCommit stores a commit in the user's name, or in powermode's where git knows none.
+func (r *Repo) WriteCommit(ctx context.Context, commit Commit) (Hash, error) {
+	author := r.identity(ctx)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.put(&object.Commit{Author: author, Committer: author, Message: commit.Message, TreeHash: commit.Tree, ParentHashes: commit.Parents})
+}
+
+var identityLine = regexp.MustCompile(`^(.+) <(.*)> \d+`)
+
+func (r *Repo) identity(ctx context.Context) object.Signature {
+	out, _ := r.git(ctx, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT") // fails when no identity is set
+	if match := identityLine.FindSubmatch(out); match != nil {
+		return object.Signature{Name: string(match[1]), Email: string(match[2]), When: time.Now()}
+	}
+	return object.Signature{Name: "powermode", Email: "noreply@powermode.invalid", When: time.Now()}
+}

@@ -1,0 +1,38 @@
+package gitrepo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+
+	"powermode/internal/session"
+)
+
+// Diff is a change as a patch that `git apply` takes.
+type Diff struct {
+	Patch []byte
+	Stat  session.Diffstat
+}
+
+// Diff compares two trees.
+func (r *Repo) Diff(ctx context.Context, from, to Hash) (Diff, error) {
+	if from == to {
+		return Diff{}, nil
+	}
+	out, err := r.git(ctx, "-c", "core.quotePath=false", "diff-tree", "-r", "--numstat", "--patch", "--binary", "--find-renames",
+		"--no-ext-diff", "--no-textconv", from.String(), to.String())
+	if err != nil {
+		return Diff{}, err
+	}
+	counts, patch, _ := bytes.Cut(out, []byte("\n\n"))
+	diff := Diff{Patch: patch}
+	for line := range strings.Lines(string(counts)) {
+		var added, deleted int
+		_, _ = fmt.Sscan(line, &added, &deleted) // a binary file has dashes, and counts no lines
+		diff.Stat.Additions += added
+		diff.Stat.Deletions += deleted
+		diff.Stat.Files++
+	}
+	return diff, nil
+}

@@ -1,0 +1,56 @@
+package gitrepo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// hookVariables are those by which git points a hook at the repository that runs it.
+var hookVariables = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_IMPLICIT_WORK_TREE", "GIT_QUARANTINE_PATH",
+}
+
+// WithoutHookVariables returns environ less what would point git at the repository of a calling hook.
+func WithoutHookVariables(environ []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(hookVariables, name)
+	})
+}
+
+// command prepares git to run no hook, ask nothing and leave the index alone.
+func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir = r.Root
+	cmd.Env = append(slices.Clone(r.env), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+func (r *Repo) git(ctx context.Context, args ...string) ([]byte, error) {
+	return output(r.command(ctx, args...))
+}
+
+func output(cmd *exec.Cmd) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return out, fmt.Errorf("git: %s: %w", bytes.TrimSpace(stderr.Bytes()), err)
+	}
+	return out, nil
+}
+
+func splitNUL(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}
+
+func joinNUL(paths []string) *strings.Reader {
+	return strings.NewReader(strings.Join(paths, "\x00") + "\x00")
+}

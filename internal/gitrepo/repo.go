@@ -1,0 +1,81 @@
+// Package gitrepo reads a repository and adds commits to it, and never writes its checkout or index.
+//
+// go-git reads and builds trees and commits. The git executable does whatever depends on a user's
+// settings (discovery, status, ignore rules, filters) and moves refs, since go-git ignores their locks.
+package gitrepo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
+)
+
+// Hash names a git object.
+type Hash = plumbing.Hash
+
+// Repo is a repository with a checkout. It is safe for concurrent use.
+type Repo struct {
+	// Root is the top of the checkout. Every path in this package is relative to it, with slashes.
+	Root string
+	// Prefix is the folder that Open was given: "." or a path below Root.
+	Prefix            string
+	GitDir, CommonDir string
+	Head              Hash
+
+	env []string
+
+	mu    sync.Mutex // go-git's storage is not safe for concurrent use
+	store *filesystem.Storage
+}
+
+// Open finds the repository that holds dir. Git runs with environ, less the variables of a calling hook.
+func Open(ctx context.Context, dir string, environ []string) (*Repo, error) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return nil, errors.New("git is not on PATH; install it")
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder; check --dir", dir)
+	}
+	r := &Repo{Root: dir, env: WithoutHookVariables(environ)}
+	out, err := r.git(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir",
+		"--show-prefix", "--show-object-format", "--revs-only", "HEAD")
+	if err != nil {
+		absolute, _ := filepath.Abs(dir)
+		return nil, fmt.Errorf("%s is not a usable git checkout; run `git init` and commit, or pass --dir (%w)", absolute, err)
+	}
+	fields := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	if len(fields) < 6 {
+		return nil, fmt.Errorf("%s has no commit yet; make one with `git add -A && git commit`", fields[0])
+	}
+	if format := fields[4]; format != "sha1" {
+		return nil, fmt.Errorf("%s uses the %s object format; only sha1 is supported", fields[0], format)
+	}
+	r.Root, r.GitDir, r.CommonDir, r.Prefix, r.Head = fields[0], fields[1], fields[2], filepath.Clean(fields[3]), plumbing.NewHash(fields[5])
+	const cacheSize = 4 * cache.MiByte
+	r.store = filesystem.NewStorageWithOptions(
+		dotgit.NewRepositoryFilesystem(osfs.New(r.GitDir), osfs.New(r.CommonDir)),
+		cache.NewObjectLRU(cacheSize),
+		filesystem.Options{AlternatesFS: osfs.New("/")})
+	return r, nil
+}
+
+// Relative returns a path of this machine as a path of the repository, or "" if it lies outside.
+func (r *Repo) Relative(path string) string {
+	absolute, _ := filepath.Abs(path)
+	absolute, _ = filepath.EvalSymlinks(absolute)
+	if relative, err := filepath.Rel(r.Root, absolute); err == nil && path != "" && filepath.IsLocal(relative) {
+		return relative
+	}
+	return ""
+}

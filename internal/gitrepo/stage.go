@@ -1,0 +1,143 @@
+package gitrepo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing/format/index"
+)
+
+// stage is a tiny work tree with an index of its own. Git runs on the host, so it is shown a copy of the
+// few files that it needs, never a workspace, where a command may have left a FIFO or a .git folder.
+type stage struct {
+	repo *Repo
+	dir  string
+	root *os.Root
+}
+
+func (r *Repo) newStage(entries map[string]entry) (*stage, error) {
+	dir, err := os.MkdirTemp("", "powermode-stage-")
+	if err != nil {
+		return nil, err
+	}
+	s := &stage{repo: r, dir: dir}
+	seed := &index.Index{Version: 2}
+	for name, entry := range entries {
+		seed.Entries = append(seed.Entries, &index.Entry{Name: name, Mode: entry.Mode, Hash: entry.Hash})
+	}
+	var encoded bytes.Buffer
+	err = errors.Join(index.NewEncoder(&encoded).Encode(seed), os.WriteFile(s.indexPath(), encoded.Bytes(), 0o600), os.Mkdir(s.treePath(), 0o700))
+	if err == nil {
+		s.root, err = os.OpenRoot(s.treePath())
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return s, nil
+}
+
+func (s *stage) indexPath() string { return filepath.Join(s.dir, "index") }
+func (s *stage) treePath() string  { return filepath.Join(s.dir, "tree") }
+func (s *stage) close() error      { return errors.Join(s.root.Close(), os.RemoveAll(s.dir)) }
+
+var plainIndex = []string{
+	"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "index.skipHash=false",
+	"-c", "core.untrackedCache=false", "-c", "core.safecrlf=false", "-c", "core.fsync=none",
+}
+
+func (s *stage) git(ctx context.Context, paths []string, args ...string) ([]byte, error) {
+	cmd := s.repo.command(ctx, slices.Concat(plainIndex, args)...)
+	cmd.Dir = s.treePath()
+	cmd.Env = append(cmd.Env, "GIT_DIR="+s.repo.GitDir, "GIT_WORK_TREE="+cmd.Dir, "GIT_INDEX_FILE="+s.indexPath())
+	if paths != nil {
+		cmd.Stdin = joinNUL(paths)
+	}
+	return output(cmd)
+}
+
+// copyRules brings in the files of one name, such as .gitignore, that govern paths under root.
+func (s *stage) copyRules(root *os.Root, name string, paths []string) error {
+	rules, err := Read(root, ruleFiles(name, paths))
+	if err != nil {
+		return err
+	}
+	return Write(s.root, slices.DeleteFunc(rules, File.Deleted))
+}
+
+func ruleFiles(name string, paths []string) []string {
+	files := []string{name}
+	for _, dir := range ancestors(paths) {
+		files = append(files, path.Join(dir, name))
+	}
+	return files
+}
+
+// Ignored says which of paths the rules of the workspace at root ignore, whether or not they are tracked.
+func (r *Repo) Ignored(ctx context.Context, root *os.Root, paths []string) (ignored map[string]bool, err error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	stage, err := r.newStage(nil)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, stage.close()) }()
+	if err := stage.copyRules(root, ".gitignore", paths); err != nil {
+		return nil, err
+	}
+	literal := make([]string, len(paths))
+	for i, name := range paths {
+		literal[i] = "./" + name // a leading colon would be pathspec magic
+	}
+	out, err := stage.git(ctx, literal, "check-ignore", "--no-index", "-z", "--stdin")
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1: none is ignored
+		return nil, err
+	}
+	ignored = map[string]bool{}
+	for _, name := range splitNUL(out) {
+		ignored[path.Clean(name)] = true
+	}
+	return ignored, nil
+}
+
+// storeBlobs passes files through git's filters into the object store. Git is given their previous
+// entries because line-end conversion and core.fileMode depend on them.
+func (r *Repo) storeBlobs(ctx context.Context, root *os.Root, files []File, previous map[string]entry) (entries map[string]entry, err error) {
+	present := slices.DeleteFunc(slices.Clone(files), File.Deleted)
+	if len(present) == 0 {
+		return nil, nil
+	}
+	stage, err := r.newStage(previous)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, stage.close()) }()
+	paths := pathsOf(present)
+	if err := errors.Join(stage.copyRules(root, ".gitattributes", paths), Write(stage.root, present)); err != nil {
+		return nil, err
+	}
+	if _, err := stage.git(ctx, paths, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+		return nil, err
+	}
+	encoded, err := os.ReadFile(stage.indexPath())
+	if err != nil {
+		return nil, err
+	}
+	var staged index.Index
+	if err := index.NewDecoder(bytes.NewReader(encoded)).Decode(&staged); err != nil {
+		return nil, err
+	}
+	entries = map[string]entry{}
+	for _, e := range staged.Entries {
+		if _, found := slices.BinarySearch(paths, e.Name); found {
+			entries[e.Name] = entry{e.Mode, e.Hash}
+		}
+	}
+	return entries, nil
+}
