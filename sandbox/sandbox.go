@@ -1,0 +1,100 @@
+// Package sandbox gives a task a private workspace, and runs commands in it under the kernel's confinement.
+//
+// A Workspace has a base state, at first the checkout less its untracked files. Each View starts from
+// that state and is private; keeping a view makes its state the base for later ones. So the checks can
+// always run on the state after setup plus the change, whatever was done in other views.
+package sandbox
+
+import (
+	"context"
+	"os"
+)
+
+// Kind names a way to confine commands.
+type Kind string
+
+// The kinds. Auto takes the strongest that works.
+const (
+	Auto      Kind = "auto"
+	Namespace Kind = "namespace"
+	Landlock  Kind = "landlock"
+	None      Kind = "none"
+)
+
+// Limits is what the operator allows. A repository's files never set it.
+type Limits struct {
+	Kind Kind
+	// Network opens the network to every command.
+	Network bool
+	// Ports lists services, as [HOST:]PORT, that commands may reach.
+	Ports []string
+}
+
+// Options describes a workspace.
+type Options struct {
+	Limits
+	// Repo is the root of the checkout.
+	Repo string
+	// GitDirs are the repository's git folders, which may lie outside it.
+	GitDirs []string
+	// Tracked lists the files of the checkout, relative to Repo.
+	Tracked []string
+	// Hidden lists paths, relative to Repo, that no view shows.
+	Hidden []string
+	// Env is the environment of commands. It holds no secret.
+	Env []string
+}
+
+// Workspace is a private version of a checkout. Its methods are safe for concurrent use.
+type Workspace interface {
+	Kind() Kind
+	// Gaps lists what this confinement leaves open.
+	Gaps() []string
+	// Open returns a new view of the base state.
+	Open(ctx context.Context, access Access) (View, error)
+	// Close ends every process and removes every trace. The views must be closed first.
+	Close() error
+}
+
+// Access is what one view may do beyond the workspace's limits.
+type Access struct {
+	// Network is for fetching dependencies.
+	Network bool
+}
+
+// View is one state of a workspace, and the commands that run in it.
+type View interface {
+	// Dir is the repository's root as commands see it.
+	Dir() string
+	// Root reaches the same files from this process.
+	Root() *os.Root
+	// Start runs a program.
+	Start(command Command) (Process, error)
+	// Touched lists the paths that may differ from the state that the view opened with, ignored ones too.
+	// A folder is listed if it was removed or replaced, and then stands for all that it held.
+	Touched() ([]string, error)
+	// Keep closes the view, and makes its state the base of the views opened after.
+	Keep() error
+	// Close ends the view's processes and discards its state. After Keep it does nothing.
+	Close() error
+}
+
+// Command is a program to start in a view.
+type Command struct {
+	// Args[0] is looked up on the view's PATH.
+	Args []string
+	// Dir is relative to the repository's root.
+	Dir string
+	// Env adds to the workspace's environment.
+	Env []string
+	// A nil stream is /dev/null.
+	Stdin, Stdout, Stderr *os.File
+}
+
+// Process is a started command.
+type Process interface {
+	// Wait returns the exit code, or 128 plus the signal, once the program itself has ended.
+	Wait() (int, error)
+	// Kill ends the program and its process group.
+	Kill()
+}
