@@ -1,0 +1,139 @@
+package roles
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"powermode/internal/model"
+	"powermode/internal/session"
+	"powermode/roles/tools"
+)
+
+// Session is one role's conversation. Its history is append-only, so that providers' caches hit.
+type Session struct {
+	rights
+	team      *Team
+	id        string
+	workspace *tools.Workspace
+	system    string
+	specs     []model.Tool
+	// afterTurn releases what tools hold for the length of a turn.
+	afterTurn []func()
+	// models[0] is in use; the rest are to escalate to.
+	models []string
+
+	messages []session.Message
+	steps    int
+}
+
+// Reply is how a turn ended.
+type Reply struct {
+	Text string
+	// Verdict is set if the turn ended with one.
+	Verdict *tools.Judgement
+	// VerdictFailed means that a verdict was attempted and its call was an error.
+	VerdictFailed bool
+	// Denials lists the rules that refused calls in this turn.
+	Denials []string
+	// Looping means that the turn was cut short because it kept repeating itself.
+	Looping bool
+}
+
+// Turn says something to the model, and runs its calls until it replies without one.
+func (s *Session) Turn(ctx context.Context, text string) (Reply, error) {
+	s.say(text)
+	reply, err := s.loop(ctx)
+	for _, release := range s.afterTurn {
+		release()
+	}
+	var ended session.TurnEnded
+	if err != nil {
+		ended.Error = err.Error()
+	}
+	s.team.Journal.Record(s.id, ended)
+	return reply, err
+}
+
+func (s *Session) loop(ctx context.Context) (Reply, error) {
+	var (
+		reply Reply
+		coach coach
+	)
+	for {
+		message, err := s.ask(ctx)
+		if err != nil {
+			return reply, err
+		}
+		denials, err := s.act(ctx, message)
+		reply.Text, reply.Denials = strings.TrimSpace(message.Text()), append(reply.Denials, denials...)
+		if err != nil {
+			return reply, err
+		}
+		if ended, err := reply.conclude(message); ended {
+			return reply, err
+		}
+		switch advice, hopeless := coach.review(message, s.specs); {
+		case hopeless:
+			reply.Looping = true
+			return reply, nil
+		case advice != "":
+			s.say(advice)
+		case len(message.Calls()) == 0:
+			return reply, nil
+		}
+	}
+}
+
+func (s *Session) say(text string) {
+	message := session.Say(s.team.Secrets.Mask(text))
+	s.messages = append(s.messages, message)
+	s.team.Journal.Record(s.id, message)
+}
+
+// ask takes one step.
+func (s *Session) ask(ctx context.Context) (session.Message, error) {
+	if limit := s.team.Config.MaxSteps; s.steps >= limit {
+		return session.Message{}, session.Stopf(session.MaxSteps, "the %s used all of its %d steps (maxSteps)", s.role.Name, limit)
+	}
+	if err := cmp.Or(context.Cause(ctx), s.team.Journal.Err()); err != nil {
+		return session.Message{}, err
+	}
+	s.steps++
+	message, err := s.team.Client.Complete(ctx, model.Request{
+		Model: s.models[0], Role: s.role.Name, Session: s.id, System: s.system, Tools: s.specs, Messages: s.messages,
+		OnDelta: func(delta session.Delta) { s.team.Journal.Announce(s.id, delta) },
+	})
+	if err != nil {
+		return message, cmp.Or(context.Cause(ctx), err)
+	}
+	s.team.noteModel(message.Model)
+	s.messages = append(s.messages, message)
+	s.team.Journal.Record(s.id, message)
+	return message, nil
+}
+
+// conclude takes note of a call that ends the turn.
+func (r *Reply) conclude(message session.Message) (ended bool, err error) {
+	for _, call := range message.Calls() {
+		switch done := call.Status == session.CallCompleted; {
+		case call.Tool == tools.Verdict.Name && !done:
+			r.VerdictFailed = true
+		case call.Tool == tools.Verdict.Name && (r.Verdict == nil || r.Verdict.Met): // of two, the objection stands
+			ended, err = true, json.Unmarshal([]byte(call.Input), &r.Verdict)
+		case call.Tool == tools.GiveUp.Name && done:
+			return true, session.Stopf(session.GaveUp, "%s", call.Title)
+		}
+	}
+	return ended, err
+}
+
+// Escalate moves the session to its role's next model, and returns that model's name if there is one.
+func (s *Session) Escalate() (string, bool) {
+	if len(s.models) < 2 {
+		return "", false
+	}
+	s.models = s.models[1:]
+	return s.models[0], true
+}

@@ -1,0 +1,134 @@
+package tools
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"powermode/internal/checks"
+	"powermode/roles/tools/search"
+)
+
+const (
+	readLimit     = 32 << 10
+	readLineLimit = 2000
+)
+
+type readArgs struct {
+	Path   string `json:"path"`
+	Start  int    `json:"start,omitempty" description:"First line"`
+	End    int    `json:"end,omitempty" description:"Last line"`
+	Column int    `json:"column,omitempty" description:"Bytes to skip in each line"`
+}
+
+// Read shows a file with line numbers.
+var Read = Define("read", Reads, "Read a file. Each line comes after its number and a tab.", read)
+
+func read(ctx context.Context, w *Workspace, args readArgs) (Result, error) {
+	result := Result{Title: args.Path}
+	if args.End != 0 && args.End < args.Start {
+		return result, fmt.Errorf("end (%d) is a line number, and is before start (%d)", args.End, args.Start)
+	}
+	file, name, err := w.openForReading(ctx, args.Path)
+	if err != nil {
+		return result, err
+	}
+	defer file.Close()
+	reader := bufio.NewReaderSize(file, 16<<10)
+	start, _ := reader.Peek(8000) // a shorter file gives what it has
+	if codec := utf16Of(start); codec != nil {
+		reader = bufio.NewReader(codec.NewDecoder().Reader(reader))
+	} else if name != "" && search.IsBinary(start) {
+		size, err := file.Seek(0, io.SeekEnd)
+		result.Output = fmt.Sprintf("%s is a binary file of %d bytes.", args.Path, size)
+		return result, err
+	}
+	if name != "" {
+		result.Metadata = map[string]string{"path": name}
+	}
+	result.Output, err = numberLines(reader, args)
+	return result, err
+}
+
+// Quote returns lines of a file as read shows them.
+func (w *Workspace) Quote(ctx context.Context, path string, start, end int) (string, error) {
+	result, err := read(ctx, w, readArgs{Path: path, Start: start, End: end})
+	return result.Output, err
+}
+
+// openForReading opens a file or a log. A log has no name in the workspace.
+func (w *Workspace) openForReading(ctx context.Context, given string) (file *os.File, name string, err error) {
+	if log, isLog := strings.CutPrefix(given, checks.LogPrefix); isLog {
+		if file, err = os.OpenInRoot(w.Logs.Dir, log); err != nil {
+			err = fmt.Errorf("there is no log named %q", log)
+		}
+		return file, "", err
+	}
+	if name, err = w.resolve(given); err != nil {
+		return nil, "", err
+	}
+	file, err = w.openFile(ctx, name, os.O_RDONLY)
+	return file, name, err
+}
+
+func numberLines(reader *bufio.Reader, args readArgs) (string, error) {
+	first, last, column := max(1, args.Start), cmp.Or(max(0, args.End), math.MaxInt), max(0, args.Column)
+	var (
+		out    strings.Builder
+		line   []byte
+		total  int
+		resume int // the first line that did not fit
+	)
+	for total < last || resume > 0 {
+		var length int
+		var err error
+		if line, length, err = nextLine(reader, line[:0], column); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return "", err
+		}
+		if total++; total < first || resume > 0 {
+			continue
+		}
+		if out.Len()+len(line) > readLimit {
+			resume = total
+			continue
+		}
+		out.WriteString(strconv.Itoa(total) + "\t" + showLine(line))
+		if next := column + len(line); length > next {
+			fmt.Fprintf(&out, "… [%d more bytes: read this line with column=%d]", length-next, next)
+		}
+		out.WriteByte('\n')
+	}
+	switch {
+	case total == 0:
+		return "(empty file)", nil
+	case total < first:
+		return "", fmt.Errorf("start is %d, but the file has %d lines", first, total)
+	case resume > 0:
+		fmt.Fprintf(&out, "[the file has %d lines; read on with start=%d]\n", total, resume)
+	}
+	return strings.TrimSuffix(out.String(), "\n"), nil
+}
+
+// nextLine appends to kept the part of the next line that is shown, and returns the line's whole length.
+func nextLine(reader *bufio.Reader, kept []byte, column int) ([]byte, int, error) {
+	for length := 0; ; {
+		piece, more, err := reader.ReadLine()
+		if err != nil && length == 0 {
+			return nil, 0, err
+		}
+		from := min(len(piece), max(0, column-length))
+		kept = append(kept, piece[from:min(len(piece), from+readLineLimit-len(kept))]...)
+		if length += len(piece); !more {
+			return kept, length, nil
+		}
+	}
+}

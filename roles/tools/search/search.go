@@ -1,0 +1,67 @@
+// Package search finds the lines of many files that match a regular expression, in bounded memory.
+package search
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// Line is a line that matched.
+type Line struct {
+	Path   string
+	Number int
+	Text   string
+	// Column is the offset in the line at which Text starts, if the line was too long to keep whole.
+	Column  int
+	Clipped bool
+}
+
+// Result holds the first matches in the order of the files, and counts them all.
+type Result struct {
+	Lines        []Line
+	Total, Files int
+}
+
+// batchSize is how many files a worker takes at a time.
+const batchSize = 64
+
+// Files searches the regular text files among paths under root, and keeps the first keep matches.
+func Files(ctx context.Context, root *os.Root, paths []string, pattern *Pattern, keep int) (Result, error) {
+	batches := slices.Collect(slices.Chunk(paths, batchSize))
+	results := make([]Result, len(batches))
+	var (
+		workers    sync.WaitGroup
+		next, kept atomic.Int64
+	)
+	for range min(runtime.GOMAXPROCS(0), len(batches)) {
+		workers.Go(func() {
+			s := scanner{root: root, pattern: pattern}
+			defer s.close()
+			for ctx.Err() == nil {
+				// Batches are taken in order, so all that has been kept so far comes before this one.
+				s.room = keep - int(kept.Load())
+				i := next.Add(1) - 1
+				if int(i) >= len(batches) {
+					return
+				}
+				s.result = &results[i]
+				for _, path := range batches[i] {
+					s.file(ctx, path)
+				}
+				kept.Add(int64(len(results[i].Lines)))
+			}
+		})
+	}
+	workers.Wait()
+	var all Result
+	for _, result := range results {
+		all.Lines = append(all.Lines, result.Lines[:min(len(result.Lines), keep-len(all.Lines))]...)
+		all.Total += result.Total
+		all.Files += result.Files
+	}
+	return all, context.Cause(ctx)
+}

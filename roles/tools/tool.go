@@ -1,0 +1,123 @@
+// Package tools holds what a model can call. A tool knows nothing of roles or permissions: the agent
+// loop decides whether a call may run.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sashabaranov/go-openai/jsonschema"
+
+	"powermode/internal/config"
+	"powermode/internal/model"
+)
+
+// Effect is what a tool's calls do, which decides how they are scheduled.
+type Effect int
+
+// The effects.
+const (
+	// Reads can run side by side.
+	Reads Effect = iota
+	// Writes may change the workspace, and run one at a time, in order.
+	Writes
+	// EndsTurn ends the turn once it succeeds.
+	EndsTurn
+)
+
+// Tool is something that a model can call.
+type Tool struct {
+	Name   string
+	Effect Effect
+	// Spec is how the tool is offered.
+	Spec func() model.Tool
+	// Run returns an error that the model can act on. A *Denied is also reported; a *session.Stop ends the task.
+	Run func(ctx context.Context, w *Workspace, input string) (Result, error)
+}
+
+// Result is what a call gives.
+type Result struct {
+	Output string
+	// Title says in a few words what the call was about.
+	Title    string
+	Metadata map[string]string
+}
+
+// Denied is the error of a call that a rule forbids.
+type Denied struct {
+	// Rule names the setting that would allow the call.
+	Rule string
+}
+
+func (d *Denied) Error() string { return "not allowed: " + d.Rule }
+
+// Define makes a tool whose parameters are the fields of Args. A field without omitempty is required,
+// unless it is a pointer, which is the tool's own to check.
+func Define[Args any](name string, effect Effect, description string, run func(context.Context, *Workspace, Args) (Result, error)) Tool {
+	schema := sync.OnceValue(func() *jsonschema.Definition {
+		definition, err := jsonschema.GenerateSchemaForType(*new(Args))
+		if err != nil {
+			panic(err)
+		}
+		definition.AdditionalProperties = nil // costs tokens in every request, and is enforced here anyway
+		return definition
+	})
+	return Tool{
+		Name:   name,
+		Effect: effect,
+		Spec: sync.OnceValue(func() model.Tool {
+			parameters, err := json.Marshal(schema())
+			if err != nil {
+				panic(err)
+			}
+			return model.Tool{Name: name, Description: description, Parameters: parameters}
+		}),
+		Run: func(ctx context.Context, w *Workspace, input string) (Result, error) {
+			args, err := parseArgs[Args](input, schema())
+			if err != nil {
+				return Result{}, err
+			}
+			return run(ctx, w, args)
+		},
+	}
+}
+
+func parseArgs[Args any](input string, schema *jsonschema.Definition) (args Args, err error) {
+	var given map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(input), &given); err != nil {
+		return args, fmt.Errorf("the arguments must be one JSON object with %s (%w)", strings.Join(schema.Required, ", "), err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if _, known := schema.Properties[name]; !known {
+			return args, fmt.Errorf("unknown parameter %q; %s", name, config.Suggest(name, slices.Sorted(maps.Keys(schema.Properties))))
+		}
+	}
+	for _, name := range schema.Required {
+		if value := string(given[name]); (value == "" || value == "null") && !isPointer[Args](name) {
+			return args, fmt.Errorf("parameter %q is required", name)
+		}
+	}
+	err = json.Unmarshal([]byte(input), &args)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		name, _, _ := strings.Cut(wrong.Field, ".")
+		shape, _ := json.Marshal(schema.Properties[name])
+		return args, fmt.Errorf("parameter %q cannot be a %s; its schema is %s", wrong.Field, wrong.Value, shape)
+	}
+	return args, err
+}
+
+func isPointer[Args any](name string) bool {
+	for field := range reflect.TypeFor[Args]().Fields() {
+		if field.Tag.Get("json") == name {
+			return field.Type.Kind() == reflect.Pointer
+		}
+	}
+	return false
+}
