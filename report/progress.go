@@ -1,0 +1,84 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+
+	"powermode/internal/plain"
+	"powermode/internal/session"
+)
+
+// Progress returns an observer that tells people, in plain lines, what a run is doing.
+func Progress(w io.Writer) session.Observer {
+	return func(event session.Event) {
+		if lines := describe(event); len(lines) > 0 {
+			// A closed stream must not end the run.
+			_, _ = io.WriteString(w, LogLines("["+event.Task+"] ", plain.Clip(strings.Join(lines, "\n"), 8000)))
+		}
+	}
+}
+
+// LogLines makes any text safe for a CI log. GitHub Actions obeys `::` at the start of a line, which the
+// prefix rules out, and `##[` anywhere.
+func LogLines(prefix, text string) string {
+	var out strings.Builder
+	for line := range strings.SplitSeq(strings.TrimRight(plain.Text(text), "\n"), "\n") {
+		out.WriteString(prefix + strings.ReplaceAll(line, "##[", "## [") + "\n")
+	}
+	return out.String()
+}
+
+// JSONLines returns an observer that writes each recorded event as a line of JSON.
+func JSONLines(w io.Writer) session.Observer {
+	return func(event session.Event) {
+		if _, fleeting := event.Data.(session.Delta); fleeting {
+			return
+		}
+		if line, err := event.MarshalJSON(); err == nil {
+			// The same JSON, but no command to GitHub Actions.
+			_, _ = w.Write(append(bytes.ReplaceAll(line, []byte("##["), []byte(`##\u005b`)), '\n'))
+		}
+	}
+}
+
+func describe(event session.Event) []string {
+	const short = 160
+	switch data := event.Data.(type) {
+	case session.TaskStarted:
+		if data.Replay {
+			return []string{data.Title, "replay: the model's replies come from a recording; tools and checks run for real"}
+		}
+		return []string{data.Title}
+	case session.Prepared:
+		return []string{"sandbox: " + data.Sandbox}
+	case session.Note:
+		return []string{data.Text}
+	case session.IterationStarted:
+		return []string{fmt.Sprintf("iteration %d", data.Number)}
+	case session.Checked:
+		var lines []string
+		for _, check := range data.Checks {
+			lines = append(lines, fmt.Sprintf("%s: %s: %s (%.1f s)", data.Stage, plain.Line(check.Command, short), checkResult(check), check.Seconds))
+		}
+		return lines
+	case session.Message:
+		if text := data.Text(); data.Role == session.Assistant && text != "" {
+			return []string{event.Session + ": " + plain.Line(text, short)}
+		}
+	case session.Call:
+		line := fmt.Sprintf("%s: %s %s", event.Session, data.Tool, plain.Line(data.Title, short))
+		if data.Status == session.CallError {
+			line += " → " + plain.Line(data.Error, 2*short)
+		}
+		return []string{line}
+	case session.Refused:
+		return []string{fmt.Sprintf("refused by the %s: %s", data.By, data.Reason)}
+	case session.Compacted:
+		return []string{fmt.Sprintf("%s: compacted from %d to %d tokens", event.Session, data.TokensBefore, data.TokensAfter)}
+	case session.TaskEnded:
+		return []string{strings.TrimSuffix(verdict(data.Status, data.Reason, data.Evidence)+": "+data.Detail, ": ")}
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"powermode/internal/session"
+)
+
+// Headline says in one line how a task ended.
+func (t *Task) Headline() string {
+	parts := []string{verdict(t.Status, t.Reason, t.Evidence)}
+	if t.Iterations > 0 {
+		parts = append(parts, count(t.Iterations, "iteration"))
+	}
+	if t.Summary.Files > 0 {
+		parts = append(parts, diffstat(t.Summary))
+	}
+	if t.Replay {
+		parts = append(parts, "replayed")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func verdict(status session.Status, reason session.Reason, evidence session.Evidence) string {
+	if why := string(reason) + string(evidence); why != "" {
+		return fmt.Sprintf("%s (%s)", status, why)
+	}
+	return string(status)
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func diffstat(s session.Diffstat) string {
+	return fmt.Sprintf("%s +%d −%d", count(s.Files, "file"), s.Additions, s.Deletions)
+}
+
+func spending(u session.Usage) string {
+	tokens := count(u.Prompt()+u.Output, "token")
+	switch {
+	case u.Prompt()+u.Output == 0:
+		return "no tokens"
+	case u.CostUSD == nil:
+		return tokens + ", price unknown"
+	}
+	return fmt.Sprintf("%s, $%.4f", tokens, *u.CostUSD)
+}
+
+func checkResult(c session.Check) string {
+	result := "passed"
+	switch {
+	case c.TimedOut:
+		result = "timed out"
+	case !c.Green():
+		result = fmt.Sprintf("failed, exit %d", c.ExitCode)
+	}
+	if len(c.Tests) == 0 {
+		return result
+	}
+	outcomes := map[session.TestOutcome]int{}
+	for _, test := range c.Tests {
+		outcomes[test.Outcome]++
+	}
+	return fmt.Sprintf("%s; %d of %s passed", result, outcomes[session.TestPassed], count(len(c.Tests), "test"))
+}
