@@ -1,0 +1,38 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"powermode/internal/session"
+	"powermode/report"
+)
+
+// RunsDir is the folder that holds the runs which were given no --out.
+func RunsDir() string {
+	if cache, err := os.UserCacheDir(); err == nil {
+		if dir := filepath.Join(cache, "powermode", "runs"); os.MkdirAll(dir, 0o700) == nil {
+			return dir
+		}
+	}
+	return os.TempDir()
+}
+
+// claimOut makes the output folder, and returns its absolute path.
+func claimOut(out, repo string) (string, error) {
+	if out == "" {
+		return os.MkdirTemp(RunsDir(), fmt.Sprintf("%s-%s-", time.Now().Format("20060102-150405"), filepath.Base(repo)))
+	}
+	journals, _ := fs.Glob(os.DirFS(out), "*/"+session.JournalName) // the pattern is valid
+	if _, err := os.Stat(filepath.Join(out, report.JSONName)); err == nil || len(journals) > 0 {
+		return "", fmt.Errorf("%s already holds a run; pass another --out, or remove it", out)
+	}
+	if err := os.MkdirAll(out, 0o777); err != nil {
+		return "", fmt.Errorf("cannot use %s as --out: %w", out, errors.Unwrap(err))
+	}
+	return filepath.Abs(out)
+}

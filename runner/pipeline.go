@@ -1,0 +1,101 @@
+package runner
+
+import (
+	"context"
+	"strings"
+
+	"powermode/internal/config"
+	"powermode/internal/session"
+	"powermode/roles"
+	"powermode/sandbox"
+)
+
+// run takes a task as far as a change that may be delivered. Code goes first, and a model only if need be.
+func (j *job) run(ctx context.Context) (*outcome, error) {
+	if err := j.claimBranch(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.openWorkspace(); err != nil {
+		return nil, err
+	}
+	result, err := j.survey(ctx)
+	if result != nil || err != nil {
+		return result, err
+	}
+	if j.work, err = j.open(ctx, sandbox.Access{}, nil); err != nil {
+		return nil, err
+	}
+	first, err := j.fixFirst(ctx)
+	if err != nil || first.passed != nil {
+		return first.passed, err
+	}
+	return j.iterate(ctx, first)
+}
+
+// fixFirst runs the fix commands before any model, and returns the state in which they leave the task.
+func (j *job) fixFirst(ctx context.Context) (attempt, error) {
+	start := attempt{change: j.unchanged(), checks: j.baseline.checks, green: j.baseline.green}
+	if len(j.task.Fix) == 0 {
+		return start, nil
+	}
+	change, err := j.runFixes(ctx, start.change)
+	if err != nil || change.Empty() {
+		return start, err
+	}
+	if j.baseline.green {
+		start.change = change
+		return start, nil
+	}
+	fixed, err := j.assess(ctx, session.AfterFix, change, func(_ *trial, a *attempt) error {
+		if j.task.Goal == "" {
+			a.passed = j.pass(a, session.RedToGreen, "Ran "+strings.Join(j.task.Fix, "; ")+". No model was used.")
+		}
+		return nil
+	})
+	if err == nil && fixed.checks == nil {
+		fixed.checks = start.checks
+	}
+	return fixed, err
+}
+
+// iterate runs Explorer, Editor and Verifier until a change passes, or there is no point in going on.
+func (j *job) iterate(ctx context.Context, last attempt) (*outcome, error) {
+	findings, err := j.explore(ctx, last, "")
+	if err != nil {
+		return nil, err
+	}
+	editor := j.team.Start(roles.Editor, j.work.forTools(), j.task.Title)
+	message := sections(j.briefing(last), findings)
+	course := newCourse(last)
+	for j.iteration = 1; ; j.iteration++ {
+		j.journal.Record("", session.IterationStarted{Number: j.iteration})
+		reply, err := editor.Turn(ctx, message)
+		if err != nil {
+			return nil, err
+		}
+		next, err := j.conclusionOf(ctx, last, reply, course)
+		if err != nil || next.passed != nil {
+			return next.passed, err
+		}
+		if j.iteration == j.task.MaxIterations {
+			return nil, session.Stopf(session.MaxIterations, "no pass in %d iterations (maxIterations): %s", j.iteration, next.gist())
+		}
+		advice, err := j.steer(ctx, course, next, editor)
+		if err != nil {
+			return nil, err
+		}
+		message, last = sections(j.feedback(next, last), advice), next
+	}
+}
+
+// pass returns the outcome of an attempt that stands.
+func (j *job) pass(a *attempt, evidence session.Evidence, answer string) *outcome {
+	result := &outcome{status: session.Passed, evidence: evidence, answer: answer, change: a.change, relaxed: a.relaxed}
+	switch {
+	case a.change.Empty():
+		result.status, result.evidence, result.detail = session.Unchanged, "", "the goal is already met"
+	case j.task.Unchecked():
+		result.status, result.evidence, result.detail = session.Unverified, "", "no checks ran (verify: "+config.NoChecks+")"
+	}
+	return result
+}
