@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +17,15 @@ import (
 
 // parallelCalls bounds the read-only calls that run at once.
 const parallelCalls = 32
+
+type placeKey struct{}
+
+// callPlace tells a running tool which call of its session it is, as "step.position". That is the same
+// in a replay or a resumed run, however calls are scheduled.
+func callPlace(ctx context.Context) string {
+	place, _ := ctx.Value(placeKey{}).(string)
+	return place
+}
 
 // act runs a message's calls, filling in their results, and returns the rules that refused any.
 // Neighbouring calls that only read run side by side; the others keep their order.
@@ -32,8 +42,9 @@ func (s *Session) act(ctx context.Context, message session.Message) (denials []s
 		var group errgroup.Group
 		group.SetLimit(parallelCalls)
 		for i, call := range batch {
+			place := fmt.Sprintf("%d.%d", s.steps, len(message.Calls())-len(calls)+i+1)
 			group.Go(func() error {
-				failures[i] = s.run(ctx, call, message.Truncated)
+				failures[i] = s.run(context.WithValue(ctx, placeKey{}, place), call, message.Truncated)
 				return nil
 			})
 		}

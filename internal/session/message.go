@@ -2,6 +2,7 @@
 package session
 
 import (
+	"encoding/json"
 	"strings"
 	"time"
 )
@@ -43,6 +44,9 @@ type Part struct {
 	Type PartType `json:"type"`
 	Text string   `json:"text,omitempty"`
 	Call *Call    `json:"call,omitempty"`
+	// Echo is what the model that wrote this part needs back with it, such as a signature. Only the
+	// protocol that stored it can read it.
+	Echo json.RawMessage `json:"echo,omitempty"`
 }
 
 // CallStatus is how far a tool call has come.
