@@ -35,7 +35,7 @@ func (t *Team) Start(role Role, workspace *tools.Workspace, title string) *Sessi
 		id:        fmt.Sprintf("%s-%d", role.Name, t.serial.Add(1)),
 		rights:    rights{role: role, config: t.Config},
 		workspace: workspace,
-		system:    prompt(role.Name) + "\n" + prompt("common"),
+		system:    role.instructions() + "\n" + prompt("common"),
 		models:    t.modelsFor(role),
 	}
 	s.specs = s.offered()

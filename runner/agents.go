@@ -13,10 +13,18 @@ import (
 )
 
 func (p *Plan) checkAgent(task plannedTask) error {
-	if task.Agent != "build" {
+	if role, ok := roles.Named(task.Agent); task.Agent != "build" && (!ok || !role.Writes()) {
 		return fmt.Errorf("unknown agent %q", task.Agent)
 	}
 	return nil
+}
+
+// seat is the role that makes the change.
+func (j *job) seat() roles.Role {
+	if role, ok := roles.Named(j.task.Agent); ok {
+		return role
+	}
+	return roles.Editor
 }
 
 func (j *job) newTeam(client model.Client) *roles.Team {

@@ -6,7 +6,6 @@ import (
 
 	"powermode/internal/config"
 	"powermode/internal/session"
-	"powermode/roles"
 	"powermode/sandbox"
 )
 
@@ -64,7 +63,7 @@ func (j *job) iterate(ctx context.Context, last attempt) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	editor := j.team.Start(roles.Editor, j.work.forTools(), j.task.Title)
+	editor := j.team.Start(j.seat(), j.work.forTools(), j.task.Title)
 	message := sections(j.briefing(last), findings)
 	course := newCourse(last)
 	for j.iteration = 1; ; j.iteration++ {
