@@ -13,6 +13,8 @@ import (
 // Confinement is how far the operator lets commands go.
 type Confinement struct {
 	Limits sandbox.Limits
+	// PassEnv names secret-looking variables that every command gets, and SetupEnv those for the first setup only.
+	PassEnv, SetupEnv []string
 }
 
 func (j *job) openWorkspace() (err error) {

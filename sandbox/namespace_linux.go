@@ -101,7 +101,7 @@ func (n *namespace) Open(ctx context.Context, access Access) (View, error) {
 	if err != nil {
 		return nil, session.Stopf(session.Sandbox, "cannot start the namespace sandbox: %w", err)
 	}
-	return &namespaceView{workspace: n, layer: layer, init: init}, nil
+	return &namespaceView{workspace: n, layer: layer, env: withEnv(n.options.Env, access.Env), init: init}, nil
 }
 
 func (n *namespace) newLayer() (string, []nsinit.Overlay, error) {

@@ -11,6 +11,7 @@ import (
 type namespaceView struct {
 	workspace *namespace
 	layer     string
+	env       []string
 	init      *nsinit.Init
 	end       sync.Once
 }
@@ -22,7 +23,8 @@ func (v *namespaceView) Start(command Command) (Process, error) {
 	return v.init.Start(nsinit.Request{
 		Args: command.Args,
 		Dir:  filepath.Join(v.Dir(), command.Dir),
-		Env:  withEnv(v.workspace.options.Env, command.Env),
+		Env:  withEnv(v.env, command.Env),
+		TTY:  command.TTY,
 	}, command.Stdin, command.Stdout, command.Stderr)
 }
 

@@ -60,6 +60,8 @@ type Workspace interface {
 type Access struct {
 	// Network is for fetching dependencies.
 	Network bool
+	// Env adds to the environment of the view's commands.
+	Env []string
 }
 
 // View is one state of a workspace, and the commands that run in it.
@@ -89,12 +91,15 @@ type Command struct {
 	Env []string
 	// A nil stream is /dev/null.
 	Stdin, Stdout, Stderr *os.File
+	// TTY makes Stdin, the far end of a pseudo-terminal, the controlling terminal. What such a program
+	// started ends when its Wait returns.
+	TTY bool
 }
 
 // Process is a started command.
 type Process interface {
 	// Wait returns the exit code, or 128 plus the signal, once the program itself has ended.
 	Wait() (int, error)
-	// Kill ends the program and its process group.
+	// Kill ends the program with all of its session, and what they started.
 	Kill()
 }

@@ -15,6 +15,8 @@ func addConfinementFlags(flags *pflag.FlagSet, options *runner.Options) {
 	options.Limits.Kind = sandbox.Auto
 	flags.Var((*sandboxFlag)(&options.Limits.Kind), "sandbox", "how commands are confined: auto, namespace, landlock or none")
 	flags.BoolVar(&options.Limits.Network, "network", false, "let commands reach the network")
+	flags.StringSliceVar(&options.PassEnv, "env", nil, "pass the secret-looking variable `NAME` to commands; may be repeated")
+	flags.StringSliceVar(&options.SetupEnv, "setup-env", nil, "pass the variable `NAME` to the first setup only; may be repeated")
 }
 
 type sandboxFlag sandbox.Kind

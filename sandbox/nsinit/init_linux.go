@@ -93,7 +93,7 @@ func (c *children) start(socket *os.File, streams []*os.File) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	pid, err := syscall.ForkExec(program, request.Args, &syscall.ProcAttr{Dir: request.Dir, Env: request.Env, Files: fds, Sys: &syscall.SysProcAttr{Setsid: true}})
+	pid, err := syscall.ForkExec(program, request.Args, &syscall.ProcAttr{Dir: request.Dir, Env: request.Env, Files: fds, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: request.TTY}})
 	if err != nil {
 		return fmt.Errorf("in %s: %w", request.Dir, err)
 	}
@@ -101,8 +101,8 @@ func (c *children) start(socket *os.File, streams []*os.File) error {
 	answer(socket, reply{})
 	go func() {
 		defer socket.Close()
-		if requests.Decode(&struct{}{}) == nil {
-			_ = unix.Kill(-pid, unix.SIGKILL) // fails only if the group has ended
+		if requests.Decode(&struct{}{}) == nil || request.TTY {
+			killSession(pid)
 		}
 	}()
 	return nil

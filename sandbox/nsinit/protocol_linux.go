@@ -36,6 +36,8 @@ type Request struct {
 	Args []string
 	Dir  string
 	Env  []string
+	// TTY makes the standard input the controlling terminal, and the whole session end with the program.
+	TTY bool
 }
 
 const killWord = "{}"
