@@ -128,15 +128,6 @@ func (j *job) assess(ctx context.Context, stage session.Stage, change *gitrepo.C
 	return a, err
 }
 
-// refuseSecrets objects to each file that gains a secret.
-func (j *job) refuseSecrets(a *attempt) {
-	for _, file := range a.change.Files {
-		if j.secrets.In(string(file.Data)) {
-			j.refuse(a, session.Refused{By: byGuard, Rule: "secret", Path: file.Path, Reason: file.Path + " holds the value of a secret; remove it"})
-		}
-	}
-}
-
 func (j *job) accept(a *attempt, ruling guard.Ruling) {
 	a.relaxed = append(a.relaxed, ruling.Relaxed...)
 	for _, refusal := range ruling.Refusals {

@@ -95,6 +95,16 @@ func (r *Repo) Snapshot(ctx context.Context, base Hash, root *os.Root, touched [
 	return r.record(ctx, base, root, files)
 }
 
+// Rebuild returns the change that files make to the tree base, by the checkout's attributes.
+func (r *Repo) Rebuild(ctx context.Context, base Hash, files []File) (*Change, error) {
+	root, err := os.OpenRoot(r.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	return r.record(ctx, base, root, files)
+}
+
 // sortOut splits paths by whether base holds them.
 func (r *Repo) sortOut(base Hash, paths []string) (tracked, untracked []string, err error) {
 	r.mu.Lock()

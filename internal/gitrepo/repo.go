@@ -5,6 +5,7 @@
 package gitrepo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
+	"golang.org/x/sync/errgroup"
 )
 
 // Hash names a git object.
@@ -33,7 +35,8 @@ type Repo struct {
 	GitDir, CommonDir string
 	Head              Hash
 
-	env []string
+	env      []string
+	settings []string
 
 	mu    sync.Mutex // go-git's storage is not safe for concurrent use
 	store *filesystem.Storage
@@ -48,9 +51,14 @@ func Open(ctx context.Context, dir string, environ []string) (*Repo, error) {
 		return nil, fmt.Errorf("%s is not a folder; check --dir", dir)
 	}
 	r := &Repo{Root: dir, env: WithoutHookVariables(environ)}
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		r.settings, err = r.readSettings(ctx)
+		return err
+	})
 	out, err := r.git(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir",
 		"--show-prefix", "--show-object-format", "--revs-only", "HEAD")
-	if err != nil {
+	if err = cmp.Or(err, group.Wait()); err != nil {
 		absolute, _ := filepath.Abs(dir)
 		return nil, fmt.Errorf("%s is not a usable git checkout; run `git init` and commit, or pass --dir (%w)", absolute, err)
 	}

@@ -17,6 +17,8 @@ type Start struct {
 	Tree Hash
 	// Dirty means that Tree is not HEAD's.
 	Dirty bool
+	// Uncommitted is the change from HEAD's tree to Tree.
+	Uncommitted *Change
 	// Tracked lists the files of Tree, sorted.
 	Tracked []string
 	// Untracked lists what is neither tracked nor ignored. A folder stands for all that it holds.
@@ -63,6 +65,7 @@ func (r *Repo) Start(ctx context.Context) (*Start, error) {
 		return nil, err
 	}
 	start.Tree, start.Dirty, start.Tracked = change.Tree, !change.Empty(), change.Listing(start.Tracked)
+	start.Uncommitted = change
 	return start, nil
 }
 

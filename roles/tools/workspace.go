@@ -17,6 +17,7 @@ import (
 	"powermode/internal/checks"
 	"powermode/internal/config"
 	"powermode/internal/gitrepo"
+	"powermode/internal/secrets"
 	"powermode/sandbox"
 	"powermode/sandbox/policy"
 )
@@ -148,11 +149,27 @@ func (w *Workspace) openFile(ctx context.Context, name string, flag int) (*os.Fi
 		err = fmt.Errorf("%s is a folder; use list", w.show(name))
 	case !info.Mode().IsRegular():
 		err = fmt.Errorf("%s is not a regular file", w.show(name))
+	case flag&os.O_WRONLY == 0 && w.private(ctx, name):
+		err = privateFile(w.show(name))
 	default:
 		return file, nil
 	}
 	file.Close()
 	return nil, err
+}
+
+// private reports whether a file is one of the user's .env files or keys, which git does not track.
+func (w *Workspace) private(ctx context.Context, name string) bool {
+	if !secrets.IsFile(name) {
+		return false
+	}
+	files, _ := w.Index.Files(ctx) // without the list, it counts as untracked
+	_, listed := slices.BinarySearch(files, name)
+	return !listed
+}
+
+func privateFile(shown string) error {
+	return &Denied{shown + " may hold secrets and is not tracked, so tools do not read it"}
 }
 
 // explain restates a file error in the model's terms.
@@ -207,11 +224,18 @@ func (w *Workspace) filesAt(ctx context.Context, given string) (name string, fil
 		return name, files, err
 	}
 	err = fs.WalkDir(w.View.Root().FS(), name, func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && !gitrepo.InGitDir(file) && !w.Hidden.Match(file) {
+		switch {
+		case err != nil || !entry.Type().IsRegular() || gitrepo.InGitDir(file) || w.Hidden.Match(file):
+		case !secrets.IsFile(file):
 			files = append(files, file)
+		case file == name:
+			return privateFile(given)
 		}
 		return cmp.Or(err, ctx.Err())
 	})
+	if denied, ok := errors.AsType[*Denied](err); ok {
+		return "", nil, denied
+	}
 	if err != nil {
 		return "", nil, w.explain(ctx, name, err)
 	}

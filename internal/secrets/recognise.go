@@ -1,0 +1,132 @@
+package secrets
+
+import (
+	"encoding/base64"
+	"net/url"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+var providerKeys = []string{
+	"OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY",
+	"DEEPSEEK_API_KEY", "OPENROUTER_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "XAI_API_KEY", "AWS_BEARER_TOKEN_BEDROCK",
+}
+
+// IsProviderKey reports whether a variable is one that a model provider's key is read from.
+func IsProviderKey(name string) bool { return slices.Contains(providerKeys, name) }
+
+var (
+	// secretWords count only as a whole word of a name, and secretEndings also at the end of one, as in PGPASSWORD.
+	secretWords   = []string{"key", "keys", "pass", "pwd", "pw", "auth", "authorization", "pat", "dsn", "jwt", "cookie", "webhook", "creds", "sshpass"}
+	secretEndings = []string{
+		"token", "secret", "secrets", "password", "passwd", "passphrase", "credential", "credentials",
+		"apikey", "accesskey", "secretkey", "privatekey", "signingkey", "sshkey",
+	}
+)
+
+func secretName(name string) bool {
+	if name == "PWD" || isGitSetting(name) {
+		return false
+	}
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains(secretWords, word) || hasSuffix(word, secretEndings...)
+	})
+}
+
+func isGitSetting(name string) bool {
+	return strings.HasPrefix(name, "GIT_CONFIG_KEY_") || strings.HasPrefix(name, "GIT_CONFIG_VALUE_")
+}
+
+func hasSuffix(text string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
+}
+
+// isPath tells where a secret is kept, as in GOOGLE_APPLICATION_CREDENTIALS, from the secret itself.
+func isPath(value string) bool {
+	if !path.IsAbs(value) {
+		return false
+	}
+	_, err := os.Lstat(value)
+	return err == nil
+}
+
+func looksRandom(value string) bool {
+	const longerThanPlaceholders = 32
+	return len(value) >= longerThanPlaceholders || strings.ContainsAny(value, "0123456789")
+}
+
+// credential has one group for each way in which text gives a credential away, whatever it is called.
+var credential = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(strings.Join([]string{
+		`://[^\s/:@]*:([^\s/]+)@`,
+		`https?://([\w-]{20,})@`,
+		`(?i:authorization: *\w+ +|private-token: *|job-token: *)([^\s'"]+)`,
+		`(?i:password|passwd|token|secret|api_?key|accountkey)=([^\s;&'"$][^\s;&'"]*)`,
+		`\b((?:gh[pousr]_|github_pat_|glpat-|sk-ant-|sk-proj-|sk-or-|xox[abp]-)[\w-]{20,})`,
+		`PRIVATE KEY-----([^-]+)-----END`,
+	}, "|"))
+})
+
+// embedded finds the credentials inside a value: a URL's password, a header, a token of a known shape.
+func embedded(value string) (found []string) {
+	if !strings.ContainsAny(value, "@=_- ") {
+		return nil
+	}
+	for _, groups := range credential().FindAllStringSubmatch(value, -1) {
+		match := strings.TrimSpace(strings.Join(groups[1:], ""))
+		found = append(append(found, match), keyMaterial(match)...)
+		if unescaped, err := url.PathUnescape(match); err == nil {
+			found = append(found, unescaped)
+		}
+		if basic, err := base64.StdEncoding.DecodeString(match); err == nil {
+			if _, password, ok := strings.Cut(string(basic), ":"); ok {
+				found = append(found, password)
+			}
+		}
+	}
+	return found
+}
+
+// keyMaterial picks the random-looking runs out of a value of many lines or fields. Such a value is rarely
+// met whole: line numbers, a diff's signs or another indentation come between its parts.
+func keyMaterial(value string) []string {
+	if !strings.ContainsAny(value, "\n{") && !strings.Contains(value, `\n`) {
+		return nil
+	}
+	runs := strings.FieldsFunc(strings.ReplaceAll(value, `\n`, "\n"), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("+/=_-", r)
+	})
+	const leastRun = 20
+	return slices.DeleteFunc(runs, func(run string) bool { return len(run) < leastRun || !looksRandom(run) })
+}
+
+var (
+	secretFiles = []string{
+		".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".dev.vars", "credentials.json",
+		"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk",
+	}
+	dependencyFolders = []string{"node_modules", "site-packages", "vendor"}
+)
+
+// IsFile reports whether a file's path marks it as a .env file or a key. Templates, certificates and the
+// files of installed dependencies are not. It is no test for folders: one named .env is a virtualenv.
+func IsFile(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	switch {
+	case hasSuffix(base, ".example", ".sample", ".template", ".dist"):
+		return false
+	case strings.HasSuffix(base, ".pem"):
+		if !strings.Contains(base, "key") && hasSuffix(base, "cert.pem", "certs.pem", "chain.pem", "bundle.pem", "roots.pem", "ca.pem") {
+			return false
+		}
+	case !slices.Contains(secretFiles, base) && !strings.HasPrefix(base, ".env.") && !hasSuffix(base, ".env", ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore"):
+		return false
+	}
+	return !slices.ContainsFunc(strings.Split(name, "/"), func(dir string) bool { return slices.Contains(dependencyFolders, dir) })
+}
