@@ -125,6 +125,10 @@ func (j *job) attachPatch(ctx context.Context, ended *session.TaskEnded, change 
 	if change == nil {
 		return nil
 	}
+	change, err := j.scrub(ctx, change)
+	if err != nil {
+		return err
+	}
 	diff, err := j.repo.Diff(ctx, change.Base, change.Tree)
 	ended.Tree, ended.Summary, ended.Patch = change.Tree.String(), diff.Stat, []byte(j.secrets.Mask(string(diff.Patch)))
 	return err

@@ -77,7 +77,7 @@ func (j *Journal) encode(event *Event) error {
 		return nil
 	}
 	j.line.Reset()
-	j.line.WriteString(j.secrets.Mask(line))
+	j.line.WriteString(j.secrets.MaskJSON(line))
 	return event.UnmarshalJSON(j.line.Bytes())
 }
 
