@@ -26,6 +26,7 @@ type Session struct {
 
 	messages []session.Message
 	steps    int
+	space    space
 }
 
 // Reply is how a turn ended.
@@ -44,6 +45,7 @@ type Reply struct {
 // Turn says something to the model, and runs its calls until it replies without one.
 func (s *Session) Turn(ctx context.Context, text string) (Reply, error) {
 	s.say(text)
+	s.space.turn = s.messages[len(s.messages)-1].Text()
 	reply, err := s.loop(ctx)
 	for _, release := range s.afterTurn {
 		release()
@@ -101,8 +103,8 @@ func (s *Session) ask(ctx context.Context) (session.Message, error) {
 		return session.Message{}, err
 	}
 	s.steps++
-	message, err := s.team.Client.Complete(ctx, model.Request{
-		Model: s.models[0], Role: s.role.Name, Session: s.id, System: s.system, Tools: s.specs, Messages: s.messages,
+	message, err := s.complete(ctx, model.Request{
+		Model: s.models[0], Role: s.role.Name, Session: s.id, System: s.system, Tools: s.specs,
 		OnDelta: func(delta session.Delta) { s.team.Journal.Announce(s.id, delta) },
 	})
 	if err != nil {
