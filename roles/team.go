@@ -22,6 +22,8 @@ type Team struct {
 	Secrets *secrets.Set
 	// Model is the operator's choice. It beats the config's `model`, and serves each role that `models` leaves out.
 	Model string
+	// Memory is what an earlier run of the task finished, and records what this one does to files.
+	Memory Memory
 
 	serial atomic.Int32
 	mu     sync.Mutex

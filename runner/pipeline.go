@@ -59,14 +59,13 @@ func (j *job) fixFirst(ctx context.Context) (attempt, error) {
 
 // iterate runs Explorer, Editor and Verifier until a change passes, or there is no point in going on.
 func (j *job) iterate(ctx context.Context, last attempt) (*outcome, error) {
-	findings, err := j.explore(ctx, last, "")
+	editor, message, err := j.opening(ctx, last)
 	if err != nil {
 		return nil, err
 	}
-	editor := j.team.Start(j.seat(), j.work.forTools(), j.task.Title)
-	message := sections(j.briefing(last), findings)
 	course := newCourse(last)
-	for j.iteration = 1; ; j.iteration++ {
+	for limit := j.iteration + j.task.MaxIterations; ; {
+		j.iteration++
 		j.journal.Record("", session.IterationStarted{Number: j.iteration})
 		reply, err := editor.Turn(ctx, message)
 		if err != nil {
@@ -76,8 +75,8 @@ func (j *job) iterate(ctx context.Context, last attempt) (*outcome, error) {
 		if err != nil || next.passed != nil {
 			return next.passed, err
 		}
-		if j.iteration == j.task.MaxIterations {
-			return nil, session.Stopf(session.MaxIterations, "no pass in %d iterations (maxIterations): %s", j.iteration, next.gist())
+		if j.iteration == limit {
+			return nil, session.Stopf(session.MaxIterations, "no pass in %d iterations (maxIterations): %s", j.task.MaxIterations, next.gist())
 		}
 		advice, err := j.steer(ctx, course, next, editor)
 		if err != nil {
