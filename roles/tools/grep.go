@@ -83,7 +83,7 @@ func (w *Workspace) search(ctx context.Context, args grepArgs, pattern *search.P
 	} else if files, err = w.matching(ctx, args.Path, args.Glob); err != nil {
 		return found, err
 	}
-	found, err = search.Files(ctx, root, files, pattern, args.Offset+grepLimit)
+	found, err = search.Files(ctx, func(string) *os.Root { return root }, files, pattern, args.Offset+grepLimit)
 	for i := range found.Lines {
 		found.Lines[i].Path = show(found.Lines[i].Path)
 	}

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"bytes"
 	"regexp"
 	"regexp/syntax"
 )
@@ -11,9 +10,10 @@ type Pattern struct {
 	// Binary searches files that hold NUL bytes too.
 	Binary bool
 
-	regexp *regexp.Regexp
-	// needle is text that every match holds. Scanning for it is far faster than the regexp.
-	needle []byte
+	regexp  *regexp.Regexp
+	program *syntax.Prog
+	// needles, if any, are texts of which every match holds one. Scanning for them is fastest.
+	needles []needle
 }
 
 // Compile parses an expression in Go's syntax.
@@ -26,33 +26,7 @@ func Compile(expression string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Pattern{regexp: compiled, needle: required(tree.Simplify())}, nil
-}
-
-// required returns the longest literal that a match must hold.
-func required(node *syntax.Regexp) (longest []byte) {
-	switch node.Op {
-	case syntax.OpLiteral:
-		if node.Flags&syntax.FoldCase == 0 {
-			return []byte(string(node.Rune))
-		}
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, part := range node.Sub {
-			if literal := required(part); len(literal) > len(longest) {
-				longest = literal
-			}
-		}
-	}
-	return longest
-}
-
-// candidate returns an offset in the first line of text that might match, or -1.
-func (p *Pattern) candidate(text []byte) int { return bytes.Index(text, p.needle) }
-
-// find returns where in the line the pattern matches, or -1.
-func (p *Pattern) find(line []byte) int {
-	if at := p.regexp.FindIndex(line); at != nil {
-		return at[0]
-	}
-	return -1
+	tree = tree.Simplify()
+	program, err := syntax.Compile(tree)
+	return &Pattern{regexp: compiled, program: program, needles: needlesOf(tree)}, err
 }

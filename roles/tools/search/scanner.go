@@ -21,14 +21,18 @@ const (
 // scanner searches one file after another. It keeps their folder open, because os.Root would walk down to
 // it again for each.
 type scanner struct {
-	root    *os.Root
-	pattern *Pattern
-	result  *Result
-	room    int
+	source    Source
+	pattern   *Pattern
+	automaton *automaton
+	result    *Result
+	room      int
 
+	root    *os.Root
 	dirName string
 	dir     *os.File
 	buffer  []byte
+	// ahead holds where each needle next occurs.
+	ahead []int
 }
 
 func (s *scanner) close() {
@@ -38,16 +42,17 @@ func (s *scanner) close() {
 }
 
 func (s *scanner) open(name string) (int, error) {
-	if dirName := path.Dir(name); s.dir == nil || dirName != s.dirName {
+	dirName, base := path.Split(name)
+	if root := s.source(name); s.dir == nil || root != s.root || dirName != s.dirName {
 		s.close()
 		var err error
-		if s.dir, err = s.root.OpenFile(dirName, os.O_RDONLY|unix.O_DIRECTORY, 0); err != nil {
+		if s.dir, err = root.OpenFile(dirName+".", os.O_RDONLY|unix.O_DIRECTORY, 0); err != nil {
 			return 0, err
 		}
-		s.dirName = dirName
+		s.root, s.dirName = root, dirName
 	}
 	// With O_NONBLOCK a FIFO reads as empty.
-	return unix.Openat(int(s.dir.Fd()), path.Base(name), unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	return unix.Openat(int(s.dir.Fd()), base, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 }
 
 // file passes over what it cannot read, as grep -s does.
@@ -98,30 +103,53 @@ func IsBinary(start []byte) bool {
 
 // lines searches text, whose first line has the given number.
 func (s *scanner) lines(name string, text []byte, number int) {
+	s.ahead = s.ahead[:0]
+	for i := range s.pattern.needles {
+		s.ahead = append(s.ahead, s.pattern.needles[i].index(text, 0))
+	}
 	counted := 0
 	for from := 0; from < len(text); {
-		at := s.pattern.candidate(text[from:])
-		if at < 0 {
+		at := s.candidate(text, from)
+		if at == len(text) {
 			return
 		}
-		start := from + bytes.LastIndexByte(text[from:from+at], '\n') + 1
+		start := from + bytes.LastIndexByte(text[from:at], '\n') + 1
 		line, _, _ := bytes.Cut(text[start:], newline)
 		from = start + len(line) + 1
-		line = bytes.TrimSuffix(line, []byte("\r"))
-		column := s.pattern.find(line)
-		if column < 0 {
+		if len(s.ahead) > 0 && s.automaton.find(line) < 0 {
 			continue
 		}
-		if s.result.Total++; len(s.result.Lines) >= s.room {
-			continue
+		if s.result.Total++; len(s.result.Lines) < s.room {
+			number += bytes.Count(text[counted:start], newline)
+			counted = start
+			s.keep(Line{Path: name, Number: number}, bytes.TrimSuffix(line, []byte("\r")))
 		}
-		number += bytes.Count(text[counted:start], newline)
-		counted = start
-		found := Line{Path: name, Number: number, Clipped: len(line) > keptOfLine}
-		if found.Clipped {
-			found.Column = max(0, column-keptOfLine/3)
-		}
-		found.Text = string(line[found.Column:min(len(line), found.Column+keptOfLine)])
-		s.result.Lines = append(s.result.Lines, found)
 	}
+}
+
+// candidate returns an offset in the next line that holds a needle or, with no needles, that matches.
+// With none it returns len(text).
+func (s *scanner) candidate(text []byte, from int) int {
+	if len(s.ahead) == 0 {
+		if at := s.automaton.find(text[from:]); at >= 0 {
+			return from + at
+		}
+		return len(text)
+	}
+	for i, at := range s.ahead {
+		if at < from {
+			s.ahead[i] = s.pattern.needles[i].index(text, from)
+		}
+	}
+	return slices.Min(s.ahead)
+}
+
+func (s *scanner) keep(found Line, text []byte) {
+	if found.Clipped = len(text) > keptOfLine; found.Clipped {
+		if at := s.pattern.regexp.FindIndex(text); at != nil {
+			found.Column = max(0, at[0]-keptOfLine/3)
+		}
+	}
+	found.Text = string(text[found.Column:min(len(text), found.Column+keptOfLine)])
+	s.result.Lines = append(s.result.Lines, found)
 }

@@ -26,11 +26,14 @@ type Result struct {
 	Total, Files int
 }
 
+// Source returns the root under which a path is to be read.
+type Source func(path string) *os.Root
+
 // batchSize is how many files a worker takes at a time.
 const batchSize = 64
 
-// Files searches the regular text files among paths under root, and keeps the first keep matches.
-func Files(ctx context.Context, root *os.Root, paths []string, pattern *Pattern, keep int) (Result, error) {
+// Files searches the regular text files among paths, and keeps the first keep matches.
+func Files(ctx context.Context, source Source, paths []string, pattern *Pattern, keep int) (Result, error) {
 	batches := slices.Collect(slices.Chunk(paths, batchSize))
 	results := make([]Result, len(batches))
 	var (
@@ -39,7 +42,7 @@ func Files(ctx context.Context, root *os.Root, paths []string, pattern *Pattern,
 	)
 	for range min(runtime.GOMAXPROCS(0), len(batches)) {
 		workers.Go(func() {
-			s := scanner{root: root, pattern: pattern}
+			s := scanner{source: source, pattern: pattern, automaton: newAutomaton(pattern.program)}
 			defer s.close()
 			for ctx.Err() == nil {
 				// Batches are taken in order, so all that has been kept so far comes before this one.
