@@ -27,41 +27,75 @@ func callPlace(ctx context.Context) string {
 	return place
 }
 
-// act runs a message's calls, filling in their results, and returns the rules that refused any.
-// Neighbouring calls that only read run side by side; the others keep their order.
-func (s *Session) act(ctx context.Context, message session.Message) (denials []string, err error) {
-	for calls := message.Calls(); len(calls) > 0; {
-		count := slices.IndexFunc(calls, func(call *session.Call) bool {
-			tool, _ := s.role.tool(call.Tool)
-			return tool.Effect != tools.Reads
-		})
-		if count < 0 {
-			count = len(calls)
-		}
-		batch, failures := calls[:max(count, 1)], make([]error, max(count, 1))
-		var group errgroup.Group
-		group.SetLimit(parallelCalls)
-		for i, call := range batch {
-			place := fmt.Sprintf("%d.%d", s.steps, len(message.Calls())-len(calls)+i+1)
-			group.Go(func() error {
-				failures[i] = s.run(context.WithValue(ctx, placeKey{}, place), call, message.Truncated)
-				return nil
-			})
-		}
-		_ = group.Wait() // failures has the errors
-		for i, call := range batch {
-			if stop, ok := errors.AsType[*session.Stop](failures[i]); ok || ctx.Err() != nil {
-				return denials, cmp.Or(context.Cause(ctx), error(stop))
+// act gives a message's calls their results. Neighbouring calls that only read run side by side; the
+// others keep their order.
+func (s *Session) act(ctx context.Context, message session.Message) error {
+	calls := message.Calls()
+	done, err := s.recall(ctx, calls)
+	for err == nil && done < len(calls) {
+		first, count := done, max(1, s.leadingReads(calls[done:]))
+		batch, failures := calls[first:first+count], make([]error, count)
+		run := func() {
+			var group errgroup.Group
+			group.SetLimit(parallelCalls)
+			for i, call := range batch {
+				group.Go(func() error {
+					place := fmt.Sprintf("%d.%d", s.steps, first+i+1)
+					failures[i] = s.run(context.WithValue(ctx, placeKey{}, place), call, message.Truncated)
+					return nil
+				})
 			}
-			if denied, ok := errors.AsType[*tools.Denied](failures[i]); ok {
-				denials = append(denials, denied.Rule)
-				s.team.Journal.Record(s.id, session.Denial{Role: s.role.Name, Tool: call.Tool, Input: asJSON(call.Input), Rule: denied.Rule})
-			}
-			s.team.Journal.Record(s.id, *call)
+			_ = group.Wait() // failures has the errors
 		}
-		calls = calls[len(batch):]
+		record := func() { err = s.record(ctx, batch, failures) }
+		if s.effect(batch[0]) == tools.Writes {
+			changeErr := s.team.Memory.Change(ctx, s.id, s.workspace.View, run, record)
+			err = cmp.Or(changeErr, err)
+		} else {
+			run()
+			record()
+		}
+		done += count
 	}
-	return denials, nil
+	return err
+}
+
+// recall fills in the calls that an earlier run finished, and returns how many those are.
+func (s *Session) recall(ctx context.Context, calls []*session.Call) (int, error) {
+	for i, call := range calls {
+		finished, ok, err := s.team.Memory.Result(ctx, s.id)
+		if err != nil || !ok {
+			return i, err
+		}
+		*call = finished
+	}
+	return len(calls), nil
+}
+
+func (s *Session) effect(call *session.Call) tools.Effect {
+	tool, _ := s.role.tool(call.Tool) // an unknown one does nothing, which counts as reading
+	return tool.Effect
+}
+
+func (s *Session) leadingReads(calls []*session.Call) int {
+	if n := slices.IndexFunc(calls, func(call *session.Call) bool { return s.effect(call) != tools.Reads }); n >= 0 {
+		return n
+	}
+	return len(calls)
+}
+
+// record journals finished calls, up to one that ends the task.
+func (s *Session) record(ctx context.Context, calls []*session.Call, failures []error) error {
+	for i, call := range calls {
+		if stop, ok := errors.AsType[*session.Stop](failures[i]); ok || ctx.Err() != nil {
+			return cmp.Or(context.Cause(ctx), error(stop))
+		}
+		if rule, denied := tools.DeniedBy(call); denied {
+			s.team.Journal.Record(s.id, session.Denial{Role: s.role.Name, Tool: call.Tool, Input: asJSON(call.Input), Rule: rule})
+		}
+		s.team.Journal.Record(s.id, *call)
+	}
+	return nil
 }
 
 // run makes one call and stores its result in it.

@@ -15,7 +15,7 @@ type Memory interface {
 	Said(id string) (session.Message, bool)
 	// Result returns a session's next call as it ended, if an earlier run got that far. Either way it brings
 	// the files up to that point.
-	Result(id string) (session.Call, bool, error)
+	Result(ctx context.Context, id string) (session.Call, bool, error)
 	// Change runs write, which may change files in view, records what it changed, and then runs record.
 	Change(ctx context.Context, id string, view sandbox.View, write, record func()) error
 }

@@ -68,9 +68,8 @@ func (s *Session) loop(ctx context.Context) (Reply, error) {
 		if err != nil {
 			return reply, err
 		}
-		denials, err := s.act(ctx, message)
-		reply.Text, reply.Denials = strings.TrimSpace(message.Text()), append(reply.Denials, denials...)
-		if err != nil {
+		reply.Text = strings.TrimSpace(message.Text())
+		if err := s.act(ctx, message); err != nil {
 			return reply, err
 		}
 		if ended, err := reply.conclude(message); ended {
@@ -89,7 +88,10 @@ func (s *Session) loop(ctx context.Context) (Reply, error) {
 }
 
 func (s *Session) say(text string) {
-	message := session.Say(s.team.Secrets.Mask(text))
+	message, recalled := s.team.Memory.Said(s.id) // word for word, since reasoning may be bound to it
+	if !recalled {
+		message = session.Say(s.team.Secrets.Mask(text))
+	}
 	s.messages = append(s.messages, message)
 	s.team.Journal.Record(s.id, message)
 }
@@ -116,9 +118,12 @@ func (s *Session) ask(ctx context.Context) (session.Message, error) {
 	return message, nil
 }
 
-// conclude takes note of a call that ends the turn.
+// conclude takes note of calls that were denied, or that end the turn.
 func (r *Reply) conclude(message session.Message) (ended bool, err error) {
 	for _, call := range message.Calls() {
+		if rule, denied := tools.DeniedBy(call); denied {
+			r.Denials = append(r.Denials, rule)
+		}
 		switch done := call.Status == session.CallCompleted; {
 		case call.Tool == tools.Verdict.Name && !done:
 			r.VerdictFailed = true

@@ -112,6 +112,10 @@ func (j *job) assess(ctx context.Context, stage session.Stage, change *gitrepo.C
 	if j.accept(&a, ruling); err != nil || a.refusals != nil {
 		return a, err
 	}
+	// A recorded failure is taken as it stands, and a recorded pass never is.
+	if a.checks = j.past.failures[change.Tree.String()]; a.checks != nil {
+		return a, nil
+	}
 	t, err := j.try(ctx, stage, change)
 	if err != nil {
 		return a, err

@@ -24,6 +24,8 @@ type job struct {
 	logs    *checks.Logs
 	team    *roles.Team
 	guard   *guard.Guard
+	past    *past
+	memory  *memory
 	// tip is where the task's branch was at the start.
 	tip gitrepo.Hash
 
@@ -57,7 +59,7 @@ func (p *Plan) runTask(ctx context.Context, task plannedTask) error {
 	dir := filepath.Join(p.Out, task.ID)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	j := &job{Plan: p, task: task, edited: map[string]gitrepo.Hash{}, logs: &checks.Logs{Dir: filepath.Join(dir, "logs"), Secrets: p.secrets}}
+	j := &job{Plan: p, task: task, past: newPast(), edited: map[string]gitrepo.Hash{}, logs: &checks.Logs{Dir: filepath.Join(dir, "logs"), Secrets: p.secrets}}
 	j.guard = &guard.Guard{Task: task.Task, Dir: p.repo.Prefix, TaskFile: p.repo.Relative(task.File), Source: p.repo, Start: p.start}
 	client, observe, err := p.modelFor(task, stop)
 	if err != nil {
@@ -66,7 +68,10 @@ func (p *Plan) runTask(ctx context.Context, task plannedTask) error {
 	if j.journal, err = session.CreateJournal(dir, task.ID, p.secrets, observe); err != nil {
 		return err
 	}
-	j.team = j.newTeam(j.metered(client))
+	j.memory = newMemory(j, j.metered(client))
+	j.team = j.newTeam(j.memory)
+	j.team.Memory = j.memory
+	j.team.SkipSessions(j.past.serial)
 	j.journal.Record("", session.TaskStarted{
 		Format: session.Format, Title: task.Title, Goal: task.GoalText(), Verify: task.Verify,
 		Directory: p.dir(), Base: p.repo.Head.String(), Replay: p.options.Replay != "",

@@ -32,10 +32,11 @@ type Journal struct {
 	secrets *secrets.Set
 	observe Observer
 
-	mu   sync.Mutex
-	file *os.File
-	line bytes.Buffer
-	err  error
+	mu    sync.Mutex
+	file  *os.File
+	line  bytes.Buffer
+	err   error
+	known Known
 }
 
 // CreateJournal starts the journal of a task in the folder dir.
@@ -47,6 +48,9 @@ func CreateJournal(dir, task string, secrets *secrets.Set, observe Observer) (*J
 	if err != nil {
 		return nil, err
 	}
+	if err := lock(file); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
 	return &Journal{task: task, secrets: secrets, observe: observe, file: file}, nil
 }
 
@@ -57,6 +61,9 @@ func (j *Journal) Record(session string, data Payload) {
 	defer j.mu.Unlock()
 	event := Event{time.Now().UTC(), j.task, session, data}
 	err := j.encode(&event)
+	if j.known.take(event) {
+		return
+	}
 	if err == nil && j.err == nil {
 		_, err = j.file.Write(j.line.Bytes())
 	}

@@ -17,6 +17,7 @@ import (
 
 	"powermode/internal/config"
 	"powermode/internal/model"
+	"powermode/internal/session"
 )
 
 // Effect is what a tool's calls do, which decides how they are scheduled.
@@ -56,7 +57,14 @@ type Denied struct {
 	Rule string
 }
 
-func (d *Denied) Error() string { return "not allowed: " + d.Rule }
+const deniedPrefix = "not allowed: "
+
+func (d *Denied) Error() string { return deniedPrefix + d.Rule }
+
+// DeniedBy returns the rule that refused a finished call, if one did.
+func DeniedBy(call *session.Call) (rule string, denied bool) {
+	return strings.CutPrefix(call.Error, deniedPrefix)
+}
 
 // Define makes a tool whose parameters are the fields of Args. A field without omitempty is required,
 // unless it is a pointer, which is the tool's own to check.
