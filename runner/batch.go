@@ -3,21 +3,170 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
 
+	"golang.org/x/sync/errgroup"
+
+	"powermode/internal/session"
 	"powermode/report"
+)
+
+// Batch is how a run of several tasks goes.
+type Batch struct {
+	// Jobs is how many tasks run at a time. Zero is one.
+	Jobs  int
+	Shard Shard
+	// KeepGoing starts every task, however many have failed alike.
+	KeepGoing bool
+	// Fresh makes no use of the branches that earlier runs left.
+	Fresh bool
+	// Combine adds a last task, which merges those that passed.
+	Combine bool
+}
+
+// A batch stops when this many tasks in a row end for the same reason. An error is seldom the task's own
+// fault, whereas a run of failures can be chance.
+const (
+	mostErrorsAlike   = 5
+	mostFailuresAlike = 10
 )
 
 // Run carries out the plan and writes its reports. The error is for a journal or report that could not
 // be written; how each task ended is in the report.
 func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
-	var ids []string
-	var errs []error
+	if err := p.save(); err != nil {
+		return nil, err
+	}
+	b := &batch{Plan: p}
+	var running errgroup.Group
+	running.SetLimit(max(1, p.options.Jobs))
 	for _, task := range p.tasks {
-		errs, ids = append(errs, p.runTask(ctx, task)), append(ids, task.ID)
+		if task.Combines {
+			_ = running.Wait() // errors go to b
+		}
+		running.Go(func() error {
+			b.take(ctx, task)
+			return nil
+		})
+	}
+	_ = running.Wait()
+	var ids []string
+	for _, task := range p.tasks {
+		if _, err := os.Stat(filepath.Join(p.Out, task.ID, session.JournalName)); err == nil {
+			ids = append(ids, task.ID)
+		}
 	}
 	result, err := report.Load(p.Out, ids)
 	if err != nil {
-		return nil, errors.Join(append(errs, err)...)
+		return nil, errors.Join(b.err, err)
 	}
-	return result, errors.Join(append(errs, result.Write(p.Out))...)
+	if err = result.Write(p.Out); err == nil && p.options.Reported != nil {
+		p.options.Reported(result, p.Out)
+	}
+	return result, errors.Join(b.err, err)
+}
+
+// batch is the state of a run that its tasks share.
+type batch struct {
+	*Plan
+
+	mu sync.Mutex
+	// alike is how many tasks in a row have ended for the reason last.
+	alike int
+	last  session.Reason
+	// halted says why no more tasks start, if that is so.
+	halted    string
+	cancelled bool
+	// err is the first failure to record. The rest would say the same.
+	err error
+}
+
+// take runs a task, or skips it if the batch has stopped.
+func (b *batch) take(ctx context.Context, task plannedTask) {
+	if why := b.whyNot(task); why != "" {
+		b.note(session.TaskEnded{Status: session.Skipped}, b.skip(task, why))
+		return
+	}
+	if task.Combines {
+		task = b.withMembers(task)
+	}
+	runErr := b.runTask(ctx, task)
+	ended, err := b.endingOf(task.ID)
+	if runErr != nil {
+		ended, err = failure(runErr), fmt.Errorf("%s: %w", task.ID, runErr)
+	}
+	b.note(ended, err)
+}
+
+// whyNot says why a task must not start. After a signal, one task has to end as cancelled before others are
+// skipped, so that the exit code tells of it.
+func (b *batch) whyNot(task plannedTask) string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case b.cancelled:
+		return "the run was cancelled"
+	case task.Combines: // it costs nothing, and saves what did pass
+		return ""
+	}
+	return b.halted
+}
+
+func (b *batch) note(ended session.TaskEnded, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.err == nil {
+		b.err = err
+	}
+	switch {
+	case ended.Status == session.Cancelled:
+		b.cancelled = true
+	case ended.Status == session.Skipped, ended.Reason == session.BranchTaken: // these say nothing of other tasks
+	case ended.Status.OK():
+		b.alike = 0
+	case ended.Reason == b.last:
+		b.alike++
+	default:
+		b.alike, b.last = 1, ended.Reason
+	}
+	limit := mostFailuresAlike
+	if b.last.Status() == session.Errored {
+		limit = mostErrorsAlike
+	}
+	if b.alike >= limit && b.halted == "" && !b.options.KeepGoing {
+		b.halted = fmt.Sprintf("%d tasks in a row ended as %s (%s); fix the cause, or pass --keep-going", b.alike, b.last.Status(), b.last)
+	}
+}
+
+// skip gives a task that never started its journal. One that has a journal from before a resume keeps it.
+func (p *Plan) skip(task plannedTask, why string) error {
+	journal, err := session.CreateJournal(filepath.Join(p.Out, task.ID), task.ID, p.secrets, p.options.Observe)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	journal.Record("", session.TaskStarted{
+		Format: session.Format, Title: task.Title, Goal: task.GoalText(), Verify: task.Verify, Directory: p.dir(), Base: p.repo.Head.String(),
+	})
+	journal.Record("", session.TaskEnded{Status: session.Skipped, Detail: why})
+	return journal.Close()
+}
+
+// endingOf reads how a task of this run ended.
+func (p *Plan) endingOf(id string) (ended session.TaskEnded, err error) {
+	for event, err := range session.ReadJournal(filepath.Join(p.Out, id)) {
+		if err != nil {
+			return ended, err
+		}
+		if data, ok := event.Data.(session.TaskEnded); ok {
+			ended = data
+		}
+	}
+	return ended, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -22,20 +23,23 @@ func (j *job) deliver(ctx context.Context, result *outcome) (session.TaskEnded, 
 	if err := j.attachPatch(ctx, &ended, result.change); err != nil {
 		return ended, err
 	}
-	commit, err := j.commit(ctx, result)
-	ended.Branch, ended.Commit = j.task.branch, commit.String()
+	if j.task.Branch != "" {
+		commit, err := j.commit(ctx, result)
+		if err != nil {
+			return ended, err
+		}
+		ended.Branch, ended.Commit = j.task.Branch, commit.String()
+	}
+	var err error
+	if j.options.Fixup || j.options.Apply && j.isResult(j.task) {
+		err = j.apply(ctx, result.change, &ended)
+	}
 	return ended, err
-}
-
-// ownership is the trailers that mark a tip as a task's own. Naming the tree means that a commit which
-// someone has amended no longer counts.
-func (j *job) ownership(tree gitrepo.Hash) string {
-	return fmt.Sprintf("\nPowermode-Task: %s\nPowermode-Tree: %s\n", j.task.ID, tree)
 }
 
 // claimBranch makes sure, before anything is spent, that the task's branch is free to be replaced.
 func (j *job) claimBranch(ctx context.Context) error {
-	name := j.task.branch
+	name := j.task.Branch
 	branch, err := j.repo.Branch(ctx, name)
 	switch {
 	case err != nil:
@@ -47,8 +51,8 @@ func (j *job) claimBranch(ctx context.Context) error {
 	case branch.Tip.IsZero():
 		return nil
 	}
-	tip, err := j.repo.ReadCommit(branch.Tip)
-	if err == nil && !strings.Contains(tip.Message, j.ownership(tip.Tree)) {
+	tip, err := j.readSigned(branch.Tip)
+	if err == nil && !tip.madeBy(j.task.ID) {
 		return session.Stopf(session.BranchTaken, "%s ends in a commit that this task did not make; delete or rename it, or pass --branch", name)
 	}
 	j.tip = branch.Tip
@@ -74,16 +78,22 @@ func (j *job) commit(ctx context.Context, result *outcome) (gitrepo.Hash, error)
 	if err != nil {
 		return commit, err
 	}
-	if err := j.repo.MoveBranch(ctx, j.task.branch, commit, j.tip); err != nil {
-		return commit, session.Stopf(session.BranchTaken, "cannot move %s: %w", j.task.branch, err)
+	if err := j.repo.MoveBranch(ctx, j.task.Branch, commit, j.tip); err != nil {
+		return commit, session.Stopf(session.BranchTaken, "cannot move %s: %w", j.task.Branch, err)
 	}
 	return commit, nil
 }
 
 const dirtyMessage = "Record uncommitted changes\n\nThe checkout held these when powermode started.\n\nPowermode-Dirty: true\n"
 
-// standsAt reports whether the branch already has this tree on this starting point.
+// standsAt reports whether the branch already has this tree, for this task, on this starting point.
 func (j *job) standsAt(tree gitrepo.Hash) bool {
+	if j.tip.IsZero() {
+		return false
+	}
+	if tip, err := j.readSigned(j.tip); err != nil || tip.trailer(specTrailer) != j.spec() {
+		return false
+	}
 	trees := []gitrepo.Hash{tree}
 	if j.start.Dirty {
 		trees = append(trees, j.start.Tree)
@@ -101,7 +111,7 @@ func (j *job) standsAt(tree gitrepo.Hash) bool {
 
 // forgeDirective matches what a forge would obey in a model's text: words that skip CI or close an issue,
 // and trailers.
-var forgeDirective = regexp.MustCompile(`(?im)\[(skip[ -]\w+|\w+[ -]skip|no ci)\]|\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +\S*#\d|^[\w-]+-(by|task|tree|dirty|evidence|checks) *:`)
+var forgeDirective = regexp.MustCompile(`(?im)\[(skip[ -]\w+|\w+[ -]skip|no ci)\]|\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +\S*#\d|^[\w-]+-(by|task|tree|spec|repair|dirty|evidence|checks) *:`)
 
 func (j *job) commitMessage(result *outcome) string {
 	account := forgeDirective.ReplaceAllStringFunc(plain.Clip(plain.Text(result.answer), 4000), strings.NewReplacer("[", "(", "]", ")", "#", "issue ", ":", ",").Replace)
@@ -116,12 +126,33 @@ func (j *job) commitMessage(result *outcome) string {
 	if j.options.Replay != "" {
 		proof += "\nThe model's replies were replayed from a recording."
 	}
-	message := sections(plain.Line(j.task.Title, 200), ansi.Wordwrap(strings.TrimSpace(account), 72, ""), goal, proof) + "\n" + j.ownership(result.change.Tree)
+	message := sections(plain.Line(j.task.Title, 200), ansi.Wordwrap(strings.TrimSpace(account), 72, ""), goal, proof)
+	return j.secrets.Mask(message + "\n\n" + j.trailers(result))
+}
+
+func (j *job) trailers(result *outcome) string {
+	var lines []string
+	add := func(key string, value any) {
+		if line := fmt.Sprintf("%s: %v\n", key, value); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	add(taskTrailer, j.task.ID)
+	add(treeTrailer, result.change.Tree)
+	add(specTrailer, j.spec())
 	if result.evidence != "" {
-		message += fmt.Sprintf("Powermode-Evidence: %s\n", result.evidence)
+		add(evidenceTrailer, result.evidence)
+	}
+	if head, err := j.readSigned(j.repo.Head); err == nil && j.task.Goal == "" {
+		add(repairTrailer, head.repairs()+1)
+	}
+	for _, source := range j.sources(result) {
+		for _, author := range source.trailers(authorTrailer) {
+			add(authorTrailer, author)
+		}
 	}
 	for _, model := range j.team.ModelsUsed() {
-		message += fmt.Sprintf("Co-authored-by: %s <noreply@powermode.invalid>\n", plain.Line(strings.NewReplacer("<", "", ">", "").Replace(model), 100))
+		add(authorTrailer, plain.Line(strings.NewReplacer("<", "", ">", "").Replace(model), 100)+" <noreply@powermode.invalid>")
 	}
-	return j.secrets.Mask(message)
+	return strings.Join(lines, "")
 }

@@ -28,7 +28,8 @@ func claimOut(out, repo string) (string, error) {
 		return os.MkdirTemp(RunsDir(), fmt.Sprintf("%s-%s-", time.Now().Format("20060102-150405"), filepath.Base(repo)))
 	}
 	journals, _ := fs.Glob(os.DirFS(out), "*/"+session.JournalName) // the pattern is valid
-	if _, err := os.Stat(filepath.Join(out, report.JSONName)); err == nil || len(journals) > 0 {
+	_, noReport := os.Stat(filepath.Join(out, report.JSONName))
+	if _, noPlan := os.Stat(filepath.Join(out, planName)); noReport == nil || noPlan == nil || len(journals) > 0 {
 		return "", fmt.Errorf("%s already holds a run; pass another --out, or remove it", out)
 	}
 	if err := os.MkdirAll(out, 0o777); err != nil {

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"powermode/internal/checks"
 	"powermode/internal/config"
 	"powermode/internal/gitrepo"
 	"powermode/internal/secrets"
 	"powermode/internal/session"
+	"powermode/report"
 )
 
 // Options is what the operator asks for.
@@ -32,9 +34,13 @@ type Options struct {
 	MCPConfig string
 	// BudgetUSD limits the whole run. Zero is the default.
 	BudgetUSD float64
-	Environ   []string
+	Batch
+	Delivery
+	Environ []string
 	// Observe is told of every event, from any goroutine.
 	Observe session.Observer
+	// Reported, if set, is told of the report once its files are in dir.
+	Reported func(result *report.Report, dir string)
 }
 
 // Plan is a run that is ready to start.
@@ -45,63 +51,157 @@ type Plan struct {
 	options Options
 	repo    *gitrepo.Repo
 	start   *gitrepo.Start
+	// index is set if the run starts from it, and not from the working tree.
+	index   *gitrepo.Index
 	config  *config.Config
 	secrets *secrets.Set
 	models  *models
 	tasks   []plannedTask
+	// resumption is set if the run goes on from an earlier one.
+	resumption *Resumption
 }
 
-// plannedTask is a task with nothing left to default.
+// plannedTask is a task with nothing left to default. Its exported fields are all that a run needs of it.
 type plannedTask struct {
 	config.Task
-	branch string
+	// Branch is empty for a task that makes none.
+	Branch string
+	// Unfit says why the task cannot run, where that is no reason to refuse the others.
+	Unfit string `json:",omitempty"`
+	// Combines marks the task that merges the others.
+	Combines bool `json:",omitempty"`
 	// detected means that nothing named the checks.
 	detected bool
 }
 
 // NewPlan reads and checks all input. If it fails, nothing has run and nothing was spent.
 func NewPlan(ctx context.Context, options Options) (*Plan, error) {
-	tasks, err := readTasks(options)
+	p, err := draft(ctx, options)
 	if err != nil {
-		return nil, err
-	}
-	p := &Plan{options: options, secrets: secrets.Find(options.Environ)}
-	if p.repo, err = gitrepo.Open(ctx, options.Dir, options.Environ); err != nil {
-		return nil, err
-	}
-	if p.config, err = config.Load(p.repo.Root); err != nil {
-		return nil, err
-	}
-	p.models = newModels(options, p.config)
-	if err := p.addTasks(tasks); err != nil {
-		return nil, err
-	}
-	if p.start, err = p.repo.Start(ctx); err != nil {
 		return nil, err
 	}
 	p.Out, err = claimOut(options.Out, p.repo.Root)
 	return p, err
 }
 
-func (p *Plan) addTasks(tasks []config.Task) error {
-	if p.options.Branch != "" && len(tasks) > 1 {
-		return errors.New("--branch names one branch, but there are several tasks; give each an `id` instead")
+// Len is the number of tasks.
+func (p *Plan) Len() int { return len(p.tasks) }
+
+// draft is a plan without its output folder.
+func draft(ctx context.Context, options Options) (*Plan, error) {
+	tasks, err := readTasks(options)
+	if err != nil {
+		return nil, err
 	}
-	files := map[string]string{}
+	p, err := openPlan(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.addTasks(tasks)
+}
+
+// openPlan reads the repository, and returns a plan with no task yet.
+func openPlan(ctx context.Context, options Options) (p *Plan, err error) {
+	p = &Plan{options: options, secrets: secrets.Find(options.Environ)}
+	if err := p.secrets.CheckPass(slices.Concat(options.PassEnv, options.SetupEnv)); err != nil {
+		return nil, err
+	}
+	open := p.openCheckout
+	if options.Fixup {
+		open = p.openIndex
+	}
+	if err := open(ctx); err != nil {
+		return nil, err
+	}
+	if p.config, err = config.Load(p.repo.Root); err != nil {
+		return nil, err
+	}
+	p.models = newModels(options, p.config)
+	return p, p.learnSecrets()
+}
+
+func (p *Plan) openCheckout(ctx context.Context) (err error) {
+	if p.repo, err = gitrepo.Open(ctx, p.options.Dir, p.options.Environ); err == nil {
+		p.start, err = p.repo.Start(ctx)
+	}
+	return err
+}
+
+func (p *Plan) addTasks(tasks []config.Task) error {
 	for _, task := range tasks {
-		planned, err := p.complete(task)
+		planned, err := p.expand(task)
 		if err != nil {
 			return fmt.Errorf("%s: %w", cmp.Or(task.File, "the task"), err)
 		}
-		if other, taken := files[planned.ID]; taken {
-			return fmt.Errorf("%s and %s both have the id %q; give one another `id`", other, task.File, planned.ID)
+		p.tasks = append(p.tasks, planned...)
+	}
+	if err := p.checkOneResult(); err != nil {
+		return err
+	}
+	if p.options.Combine {
+		p.tasks = append(p.tasks, p.combination())
+	}
+	files := map[string]string{}
+	for i := range p.tasks {
+		task := &p.tasks[i]
+		if other, taken := files[task.ID]; taken {
+			return fmt.Errorf("%s and %s both have the id %q; give one another `id`", other, cmp.Or(task.File, "--combine"), task.ID)
 		}
-		files[planned.ID] = task.File
-		p.tasks = append(p.tasks, planned)
+		files[task.ID] = task.File
+		if err := p.nameBranch(task); err != nil {
+			return err
+		}
+	}
+	// Every shard has checked every task, so that all refuse the same input.
+	p.tasks = slices.DeleteFunc(p.tasks, func(t plannedTask) bool { return !t.Combines && !p.options.Shard.holds(t.ID) })
+	return p.checkRecordings()
+}
+
+// checkOneResult refuses several tasks together with a flag that has room for one change.
+func (p *Plan) checkOneResult() error {
+	switch {
+	case len(p.tasks) == 1 || p.options.Combine:
+		return nil
+	case p.options.Fixup:
+		return errors.New("fixup takes one task, with no forEach; use {{files}} for the staged paths")
+	case p.options.Branch != "":
+		return errors.New("--branch names one branch, but there are several tasks; give each an `id`, or add --combine")
+	case p.options.Apply:
+		return errors.New("--apply writes one change, but there are several tasks; add --combine")
 	}
 	return nil
 }
 
+// branchPrefix starts the name of every branch that --branch does not name.
+const branchPrefix = "powermode/"
+
+func (p *Plan) nameBranch(task *plannedTask) error {
+	if p.options.Fixup {
+		return nil
+	}
+	task.Branch = branchPrefix + task.ID
+	if p.isResult(*task) {
+		task.Branch = cmp.Or(p.options.Branch, task.Branch)
+	}
+	return gitrepo.CheckBranchName(task.Branch)
+}
+
+// isResult reports whether --branch and --apply, if given, are about this task.
+func (p *Plan) isResult(task plannedTask) bool { return task.Combines || !p.options.Combine }
+
+func (p *Plan) checkRecordings() error {
+	for _, task := range p.tasks {
+		if p.options.Replay == "" {
+			break
+		}
+		if _, err := recordingOf(p.options.Replay, task.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// complete fills in a task's defaults, and checks the result.
 func (p *Plan) complete(task config.Task) (plannedTask, error) {
 	t := plannedTask{Task: task.WithDefaults(p.config)}
 	if len(t.Verify) == 0 {
@@ -112,16 +212,7 @@ func (p *Plan) complete(task config.Task) (plannedTask, error) {
 	if t.Unchecked() && t.Goal == "" {
 		return t, errors.New("with `verify: none` there are no checks to make pass; give the task a goal")
 	}
-	if err := cmp.Or(p.checkAgent(t), p.checkBudget(t)); err != nil {
-		return t, err
-	}
-	if p.options.Replay != "" {
-		if _, err := recordingOf(p.options.Replay, t.ID); err != nil {
-			return t, err
-		}
-	}
-	t.branch = cmp.Or(p.options.Branch, "powermode/"+t.ID)
-	return t, gitrepo.CheckBranchName(t.branch)
+	return t, cmp.Or(p.checkAgent(t), p.checkBudget(t))
 }
 
 // dir is the folder in which commands run.

@@ -18,6 +18,9 @@ func readTasks(options Options) ([]config.Task, error) {
 		return nil, errors.New("--verify is empty; give it a command, or `none` for no checks")
 	}
 	if len(options.TaskFiles) == 0 {
+		if options.Fixup {
+			return []config.Task{{ID: "fixup", Goal: goal, Verify: options.Verify}}, nil
+		}
 		if goal == "" && len(options.Verify) == 0 {
 			return nil, errors.New("nothing to do; name a task file, or pass --goal or --verify")
 		}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -11,26 +13,54 @@ import (
 
 func init() { commands = append(commands, newRunCommand) }
 
+// launch is the flags that run and fixup share.
+type launch struct {
+	options runner.Options
+	out     output
+	dryRun  bool
+}
+
 func newRunCommand() *cobra.Command {
-	var (
-		options runner.Options
-		out     output
-	)
+	var l launch
 	cmd := &cobra.Command{
 		Use:   "run [TASK…]",
 		Short: "Run task files, or folders of them, and leave a verified branch for each",
 		Example: `  powermode run task.yaml
-  powermode run --verify "go test ./..."
-  powermode run --goal "Accept ISO week dates" --out reports`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			options.TaskFiles = args
-			return out.run(cmd, options)
-		},
+  powermode run --verify "go test ./..." --apply
+  powermode run --goal "Accept ISO week dates" --out reports
+  powermode run tasks/ --jobs 8 --shard 1/4 --budget-usd 50`,
+		RunE: l.start,
 	}
-	addTaskFlags(cmd.Flags(), &options)
-	addConfinementFlags(cmd.Flags(), &options)
-	out.addFlags(cmd.Flags())
+	l.addFlags(cmd.Flags())
+	cmd.Flags().BoolVar(&l.options.Combine, "combine", false, "also merge the tasks that pass into one verified branch")
+	cmd.Flags().BoolVar(&l.options.KeepGoing, "keep-going", false, "start every task, even after many have failed alike")
+	cmd.Flags().BoolVar(&l.options.Fresh, "fresh", false, "make no use of the branches that earlier runs left")
 	return cmd
+}
+
+func (l *launch) addFlags(flags *pflag.FlagSet) {
+	addTaskFlags(flags, &l.options)
+	addConfinementFlags(flags, &l.options)
+	l.out.addFlags(flags)
+	flags.IntVar(&l.options.Jobs, "jobs", 1, "run `N` tasks at a time")
+	flags.Var(&l.options.Shard, "shard", "run only the I-th of N parts of the tasks, counting from 1")
+	flags.BoolVar(&l.options.Apply, "apply", false, "also merge the verified change into the working tree")
+	flags.BoolVar(&l.dryRun, "dry-run", false, "list the tasks and the most that they can cost, and run nothing")
+}
+
+func (l *launch) start(cmd *cobra.Command, args []string) error {
+	l.options.TaskFiles = args
+	switch budget := l.options.BudgetUSD; {
+	case l.options.Jobs < 1:
+		return errors.New("--jobs must be 1 or more")
+	case !cmd.Flags().Changed("budget-usd"):
+	case budget <= 0 || math.IsNaN(budget) || math.IsInf(budget, 0):
+		return errors.New("--budget-usd must be a number above 0")
+	}
+	if l.dryRun {
+		return l.preview(cmd)
+	}
+	return l.out.run(cmd, l.options)
 }
 
 func addTaskFlags(flags *pflag.FlagSet, options *runner.Options) {
@@ -42,4 +72,5 @@ func addTaskFlags(flags *pflag.FlagSet, options *runner.Options) {
 	flags.StringVar(&options.Model, "model", "", "the model, as `provider/name`")
 	flags.StringVar(&options.Branch, "branch", "", "the branch to make (default: powermode/<id>)")
 	flags.StringVar(&options.Replay, "replay", "", "take the model's replies from the run in this `folder`")
+	flags.Float64Var(&options.BudgetUSD, "budget-usd", 0, "the most that the whole run may spend, in `dollars` (default 25)")
 }

@@ -34,7 +34,7 @@ type Task struct {
 	RemoveTests     []string         `yaml:"removeTests"`
 	KnownFailures   []string         `yaml:"knownFailures"`
 	RequireEvidence session.Evidence `yaml:"requireEvidence" oneOf:"review new_tests red_to_green"`
-	ForEach         Globs            `yaml:"forEach"`
+	ForEach         []ItemPattern    `yaml:"forEach"`
 	Timeout         Duration         `yaml:"timeout"`
 	MaxIterations   int              `yaml:"maxIterations"`
 	Budget          Budget           `yaml:"budget"`
@@ -155,6 +155,8 @@ func (t *Task) validate() (string, error) {
 		return "verify", errors.New("verify holds an empty command; remove it, or write `verify: none` for no checks")
 	case slices.Contains(t.KnownFailures, BaselineFailures) && t.Goal == "":
 		return "knownFailures", errors.New("`knownFailures: baseline` leaves nothing to fix; give the task a goal")
+	case len(t.ForEach) > 0 && !t.Uses(Item) && !slices.ContainsFunc(t.Scope, func(g Glob) bool { return Item.In(string(g)) }):
+		return "forEach", fmt.Errorf("every task of this forEach would be the same; put %s in the goal, the scope or a command", Item)
 	}
 	return "", nil
 }
@@ -169,8 +171,12 @@ var notInSlug = regexp.MustCompile(`[^\pL\pN_]+`)
 // Slug makes text fit to be part of an id.
 func Slug(text string) string {
 	const maxRunes = 40
-	runes := []rune(strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(text), "-"), "-"))
+	runes := []rune(wholeSlug(text))
 	return cmp.Or(strings.TrimRight(string(runes[:min(len(runes), maxRunes)]), "-"), "task")
+}
+
+func wholeSlug(text string) string {
+	return strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(text), "-"), "-")
 }
 
 // WithDefaults fills what the task leaves unsaid from the repository's config, then from the defaults.

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"powermode/internal/plain"
+	"powermode/report"
+	"powermode/runner"
+)
+
+// preview is --dry-run.
+func (l *launch) preview(cmd *cobra.Command) error {
+	preview, err := runner.DryRun(cmd.Context(), l.options)
+	if err != nil {
+		return err
+	}
+	if l.out.json {
+		encoded, err := json.Marshal(preview)
+		// The same JSON, but no command to GitHub Actions.
+		fmt.Fprintln(cmd.OutOrStdout(), strings.ReplaceAll(string(encoded), "##[", `##\u005b`))
+		return err
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, task := range preview.Tasks {
+		what := task.Title
+		if task.Unfit != "" {
+			what = "cannot run: " + task.Unfit
+		}
+		fmt.Fprintf(table, "%s\t$%.2f\t%s\n", task.ID, task.MaxCostUSD, plain.Line(what, 300))
+	}
+	err = table.Flush()
+	fmt.Fprintf(&text, "tasks: %d; the most that they can cost: $%.2f\n", len(preview.Tasks), preview.MaxCostUSD)
+	fmt.Fprint(cmd.OutOrStdout(), report.LogLines("", text.String()))
+	return err
+}

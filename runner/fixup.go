@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"powermode/internal/config"
+	"powermode/internal/gitrepo"
+	"powermode/internal/session"
+	"powermode/runner/guard"
+)
+
+// fixupBudget is what a person who is waiting for a commit would put up with.
+var fixupBudget = config.Budget{USD: 0.5, Tokens: 200_000, Minutes: 2}
+
+// openIndex makes what is about to be committed the run's start.
+func (p *Plan) openIndex(ctx context.Context) (err error) {
+	if p.repo, err = gitrepo.Open(ctx, p.options.Dir, p.options.Environ); err != nil {
+		return err
+	}
+	file := p.getenv("GIT_INDEX_FILE")
+	if file != "" && !filepath.IsAbs(file) {
+		file = filepath.Join(p.repo.Root, file)
+	}
+	if p.index, err = p.repo.ReadIndex(ctx, file); err == nil {
+		p.start = &p.index.Start
+	}
+	return err
+}
+
+func (p *Plan) getenv(name string) string {
+	for _, pair := range p.options.Environ {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// confineToStaged fills {{files}} with the staged files in the task's scope, and lets only those change.
+func (p *Plan) confineToStaged(t *plannedTask) (err error) {
+	if t.Unchecked() {
+		return errors.New("fixup repairs what the checks find, so it cannot take `verify: none`")
+	}
+	t.Budget = t.Budget.Or(fixupBudget)
+	rules := guard.Guard{Task: t.Task, Dir: p.repo.Prefix}
+	rules.Task.Scope = slices.DeleteFunc(slices.Clone(t.Scope), func(glob config.Glob) bool { return config.StagedFiles.In(string(glob)) })
+	files := slices.DeleteFunc(slices.Clone(p.below(p.index.Staged)), func(name string) bool { return !rules.InScope(path.Join(p.repo.Prefix, name)) })
+	if len(files) == 0 {
+		// Given no file, a tool would read its input, or the whole project.
+		t.Verify, t.Fix = slices.DeleteFunc(slices.Clone(t.Verify), config.StagedFiles.In), nil
+	}
+	t.Scope = nil
+	t.Task, err = t.Fill(config.StagedFiles, files...)
+	for _, name := range files {
+		t.Scope = append(t.Scope, config.Literally(path.Join(p.repo.Prefix, name)))
+	}
+	return err
+}
+
+// beginFixup makes every view show the index, and returns an outcome if there is nothing to check.
+func (j *job) beginFixup() *outcome {
+	switch {
+	case !j.index.Dirty:
+		return &outcome{status: session.Unchanged, detail: "nothing is staged"}
+	case len(j.task.Verify) == 0:
+		return &outcome{status: session.Unchanged, detail: "no staged file is one that the checks take"}
+	}
+	j.pins = slices.Clone(j.index.Pins)
+	return nil
+}
+
+// checkRepairable stops a fixup that has no file to change, for which an empty scope would allow any.
+func (j *job) checkRepairable() error {
+	if len(j.task.Scope) > 0 {
+		return nil
+	}
+	return session.Stopf(session.Blocked, "%s, and no staged file may be changed to repair it", attempt{checks: j.baseline.checks}.gist())
+}

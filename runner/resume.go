@@ -1,0 +1,4 @@
+package runner
+
+// Resumption is what the operator adds to a run that goes on.
+type Resumption struct{ Message string }
