@@ -1,57 +1,167 @@
 package runner
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"sync"
+	"time"
 
 	"powermode/internal/config"
-	"powermode/internal/model"
+	"powermode/internal/model/provider"
 	"powermode/internal/session"
 )
 
+// defaultRunUSD limits a whole run.
+const defaultRunUSD = 25
+
 // models is what the tasks of a run share when they call a model.
 type models struct {
-	client model.Client
+	client *provider.Router
+
+	// mu guards every account of the run.
+	mu  sync.Mutex
+	usd account
+	// settled is closed, and replaced, whenever a call ends.
+	settled chan struct{}
 }
 
-func newModels(Options, *config.Config) *models {
-	return &models{client: model.NewRouter(os.Getenv)}
+func newModels(options Options, c *config.Config) *models {
+	effort := map[string]string{}
+	for role, level := range c.Effort {
+		effort[string(role)] = level
+	}
+	return &models{
+		client:  provider.NewRouter(os.Getenv, provider.Settings{Effort: effort, Overrides: c.ModelInfo, Silence: time.Duration(c.ModelTimeout)}),
+		usd:     account{limit: cmp.Or(options.BudgetUSD, defaultRunUSD), spentFormat: "the run spent $%.4g of its $%g (--budget-usd)"},
+		settled: make(chan struct{}),
+	}
 }
 
-// checkBudget refuses a limit that could not be enforced.
-func (p *Plan) checkBudget(task plannedTask) error {
-	if task.Budget.USD > 0 {
-		return errors.New("budget.usd needs the model's price, which is not known")
+// exhausted returns the reason why no task can call a model any more, or nil.
+func (m *models) exhausted() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.usd.exhausted()
+}
+
+// account is one limit, in dollars or tokens. A call may start while anything is left, so the last one can
+// overdraw it. Calls under way hold what they are likely to cost, so that parallel ones cannot all do so.
+type account struct {
+	limit, spent, held float64
+	calls              int
+	// dearest is the most that one call has cost.
+	dearest float64
+	// spentFormat words the account's exhaustion, given spent and limit.
+	spentFormat string
+}
+
+func (a *account) exhausted() error {
+	const rounding = 1e-9
+	if a.spent+rounding >= a.limit {
+		return session.Stopf(session.Budget, a.spentFormat, a.spent, a.limit)
 	}
 	return nil
 }
 
-// meter is a model.Client that refuses to call once a task's budget is spent.
-type meter struct {
-	next  model.Client
-	limit config.Budget
-
-	mu    sync.Mutex
-	spent session.Usage
+func (a *account) charge(amount float64) {
+	a.spent, a.dearest = a.spent+amount, max(a.dearest, amount)
 }
 
-// metered puts all of a task's calls under its budget.
-func (j *job) metered(client model.Client) model.Client {
-	return &meter{next: client, limit: j.task.Budget.Or(config.DefaultBudget)}
+// claim is what a call is likely to take from an account.
+type claim struct {
+	*account
+	amount float64
 }
 
-func (m *meter) Complete(ctx context.Context, request model.Request) (session.Message, error) {
-	m.mu.Lock()
-	spent := m.spent
-	m.mu.Unlock()
-	if spent.Budgeted() >= m.limit.Tokens {
-		return session.Message{}, session.Stopf(session.Budget, "the task used %d of its %d tokens (budget.tokens)", spent.Budgeted(), m.limit.Tokens)
+// admit waits until the calls under way are sure to leave something in each account, and holds the claims
+// until release is called.
+func (m *models) admit(ctx context.Context, claims []claim) (release func(), err error) {
+	for {
+		settled, err := m.tryHold(claims)
+		if err != nil {
+			return nil, err
+		}
+		if settled == nil {
+			return func() { m.release(claims) }, nil
+		}
+		select {
+		case <-settled:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
 	}
-	message, err := m.next.Complete(ctx, request)
+}
+
+// tryHold holds the claims, or returns a channel that says when to try again.
+func (m *models) tryHold(claims []claim) (<-chan struct{}, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.spent = m.spent.Plus(message.Usage)
-	return message, err
+	for _, c := range claims {
+		if err := c.exhausted(); err != nil {
+			return nil, err
+		}
+	}
+	if slices.ContainsFunc(claims, func(c claim) bool { return c.calls > 0 && c.spent+c.held >= c.limit }) {
+		return m.settled, nil
+	}
+	for i := range claims {
+		c := &claims[i]
+		c.amount = max(c.amount, c.dearest)
+		c.held, c.calls = c.held+c.amount, c.calls+1
+	}
+	return nil, nil
+}
+
+func (m *models) release(claims []claim) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, c := range claims {
+		c.held, c.calls = c.held-c.amount, c.calls-1
+	}
+	close(m.settled)
+	m.settled = make(chan struct{})
+}
+
+// modelsOf lists the models that a task is set up to call.
+func (p *Plan) modelsOf(task plannedTask) []string {
+	names := []string{cmp.Or(p.options.Model, p.config.Model), p.config.Agents[task.Agent].Model}
+	for _, role := range slices.Sorted(maps.Keys(p.config.Models)) {
+		names = append(names, p.config.Models[role]...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// checkBudget refuses a limit that could not be enforced.
+func (p *Plan) checkBudget(task plannedTask) error {
+	for _, name := range p.modelsOf(task) {
+		if err := p.checkPrice(task, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Plan) checkPrice(task plannedTask, name string) error {
+	limit := "budget.usd"
+	if task.Budget.USD == 0 {
+		limit = "--budget-usd"
+	}
+	if task.Budget.USD == 0 && p.options.BudgetUSD == 0 || name == "" || p.options.Replay != "" || p.models.client.Priced(name) {
+		return nil
+	}
+	return fmt.Errorf(`%s needs the price of %s, which is not known; give it in %s, in dollars for a million tokens: "modelInfo": {%q: {"input": 3, "output": 15}}`,
+		limit, name, config.FileName, name)
+}
+
+// mostUSD is the dollar limit that binds a task, or nil if it would call a model of unknown price.
+func (p *Plan) mostUSD(task plannedTask) *float64 {
+	names := p.modelsOf(task)
+	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !p.models.client.Priced(name) }) {
+		return nil
+	}
+	return new(min(task.Budget.Or(config.DefaultBudget).USD, p.models.usd.limit))
 }

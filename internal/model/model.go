@@ -1,4 +1,4 @@
-// Package model talks to language models. Each protocol is a Client; the rest of powermode sees only that.
+// Package model is how the rest of powermode sees a language model. Package provider talks to real ones.
 package model
 
 import (
@@ -19,14 +19,42 @@ type Request struct {
 	// Model is provider/name, or empty if the user named none.
 	Model string
 	// Role is sent as X-Powermode-Role.
-	Role     string
+	Role string
+	// Task and Session name the conversation.
+	Task     string
 	Session  string
 	System   string
 	Tools    []Tool
 	Messages []session.Message
 	// OnDelta, if set, is given the reply as it streams.
 	OnDelta func(session.Delta)
+	// OnFault, if set, is told of each attempt that failed and was billed or will be repeated. An error ends the call.
+	OnFault func(session.Fault) error
+	// OnWarning, if set, is told of something that the operator should look into.
+	OnWarning func(string)
 }
+
+// Bytes is the length of the text in the request, reasoning aside.
+func (r Request) Bytes() int {
+	size := len(r.System)
+	for _, tool := range r.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
+	}
+	for _, message := range r.Messages {
+		for _, part := range message.Parts {
+			switch part.Type {
+			case session.Text:
+				size += len(part.Text)
+			case session.Tool:
+				size += len(part.Call.Input) + len(part.Call.Output) + len(part.Call.Error)
+			}
+		}
+	}
+	return size
+}
+
+// BytesPerToken is what to reckon with where a provider has given no count.
+const BytesPerToken = 4
 
 // Tool describes a tool to the model.
 type Tool struct {

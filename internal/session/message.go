@@ -25,6 +25,10 @@ type Message struct {
 	Usage Usage   `json:"usage,omitzero"`
 	// Truncated means that the reply hit the model's output limit.
 	Truncated bool `json:"truncated,omitempty"`
+	// Seal is a fingerprint of the conversation up to this reply, for a model that binds its reasoning to that.
+	Seal string `json:"seal,omitempty"`
+	// Afresh means that the provider refused the reasoning of earlier messages, so it is not sent again.
+	Afresh bool `json:"afresh,omitempty"`
 }
 
 // PartType is the kind of a Part.

@@ -9,6 +9,8 @@ type Usage struct {
 	CacheWrite int `json:"cacheWrite"`
 	// CostUSD is nil when the price is unknown.
 	CostUSD *float64 `json:"costUSD"`
+	// Estimated means that some of the tokens were reckoned from bytes, because the provider did not report them.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 // Prompt is the size of the request in tokens, cached or not.
@@ -31,6 +33,7 @@ func (u Usage) Plus(v Usage) Usage {
 		Reasoning:  u.Reasoning + v.Reasoning,
 		CacheRead:  u.CacheRead + v.CacheRead,
 		CacheWrite: u.CacheWrite + v.CacheWrite,
+		Estimated:  u.Estimated || v.Estimated,
 	}
 	if u.CostUSD != nil && v.CostUSD != nil {
 		sum.CostUSD = new(*u.CostUSD + *v.CostUSD)

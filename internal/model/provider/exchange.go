@@ -1,0 +1,166 @@
+package provider
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"powermode/internal/plain"
+)
+
+const (
+	// longestStream ends a model that never stops. Framing makes a stream some fifty times its text.
+	longestStream = 128 << 20
+	longestError  = 64 << 10
+	// patience is how many times longer than silence a stream may bring nothing but keep-alives.
+	patience = 4
+)
+
+// exchange is the HTTP client of one attempt. It stands between a protocol's library and the wire,
+// because the libraries lose headers, miss errors inside a stream, and wait for ever.
+type exchange struct {
+	call   *call
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// body, if set, is sent in place of the library's.
+	body     []byte
+	watchdog *time.Timer
+
+	stream   io.Closer
+	lines    *bufio.Scanner
+	unread   []byte
+	total    int
+	lastData time.Time
+	// done means that the stream ended with [DONE].
+	done    bool
+	failure *fault
+}
+
+func (c *call) open(ctx context.Context) *exchange {
+	e := &exchange{call: c, lastData: time.Now()}
+	e.ctx, e.cancel = context.WithCancelCause(ctx)
+	silence := &fault{kind: silent, text: fmt.Sprintf("the provider was silent for %s (modelTimeout)", c.silence)}
+	e.watchdog = time.AfterFunc(c.silence, func() { e.cancel(silence) })
+	return e
+}
+
+func (e *exchange) close() {
+	defer e.cancel(nil)
+	defer e.watchdog.Stop()
+	if e.stream == nil {
+		return
+	}
+	// Only a connection that was read to its end is used again, and the end is usually there already.
+	const grace = 50 * time.Millisecond
+	e.watchdog.Reset(grace)
+	for e.failure == nil && e.lines.Scan() {
+		continue
+	}
+	e.stream.Close()
+}
+
+// Do implements the libraries' HTTP client.
+func (e *exchange) Do(request *http.Request) (*http.Response, error) {
+	request.Header.Set("X-Powermode-Role", e.call.Role)
+	if e.body != nil {
+		request.Body, request.GetBody, request.ContentLength = io.NopCloser(bytes.NewReader(e.body)), nil, int64(len(e.body))
+	}
+	response, err := e.call.router.http.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	e.call.answered.Store(true)
+	if response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		body, _ := io.ReadAll(io.LimitReader(response.Body, longestError)) // the status says enough without it
+		e.failure = faultOf(response.StatusCode, response.Header, body)
+		return nil, e.failure
+	}
+	e.stream, e.lines = response.Body, bufio.NewScanner(response.Body)
+	e.lines.Buffer(nil, longestStream)
+	response.Body = io.NopCloser(e)
+	return response, nil
+}
+
+// Read passes the stream on, a line at a time, until it shows a fault.
+func (e *exchange) Read(into []byte) (int, error) {
+	if len(e.unread) == 0 {
+		if !e.lines.Scan() {
+			if err := e.lines.Err(); err != nil {
+				return 0, err
+			}
+			return 0, io.EOF
+		}
+		line := e.lines.Bytes()
+		if e.failure = e.inspect(line); e.failure != nil {
+			return 0, e.failure
+		}
+		e.unread = append(line[:len(line):len(line)], '\n')
+	}
+	n := copy(into, e.unread)
+	e.unread = e.unread[n:]
+	return n, nil
+}
+
+func (e *exchange) inspect(line []byte) *fault {
+	first := e.total == 0
+	e.total += len(line)
+	data, isData := bytes.CutPrefix(line, []byte("data:"))
+	if isData && !bytes.Contains(data, []byte(`"ping"`)) {
+		e.lastData = time.Now()
+	}
+	if time.Since(e.lastData) < patience*e.call.silence {
+		e.watchdog.Reset(e.call.silence)
+	}
+	switch text := bytes.TrimSpace(line); {
+	case e.total > longestStream:
+		return &fault{kind: fatal, text: "the reply did not end; limit it with modelInfo's maxOutput"}
+	case first && len(text) > 0 && bytes.ContainsAny(text[:1], "{[<"):
+		return e.unstreamed(bytes.Clone(text))
+	case isData && bytes.Contains(data, []byte(`"error"`)):
+		return faultIn(data)
+	case isData:
+		e.done = string(bytes.TrimSpace(data)) == "[DONE]"
+	}
+	return nil
+}
+
+// unstreamed explains a body that is not a stream of events.
+func (e *exchange) unstreamed(body []byte) *fault {
+	for len(body) < longestError && e.lines.Scan() {
+		body = append(body, e.lines.Bytes()...)
+	}
+	if failure := faultIn(body); failure != nil {
+		return failure
+	}
+	return &fault{kind: fatal, text: fmt.Sprintf("the answer is not a stream of events; is %s right? It began: %s", e.call.urlVar, plain.Line(string(body), 200))}
+}
+
+// explain turns a library's error, or none, into what really happened.
+func (e *exchange) explain(err error) *fault {
+	if e.failure != nil || err == nil {
+		return e.failure
+	}
+	if failure, ok := errors.AsType[*fault](errors.Join(context.Cause(e.ctx), err)); ok {
+		return failure
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return &fault{kind: fatal, text: err.Error() + "; for a private authority, set SSL_CERT_FILE"}
+	}
+	dns, isDNS := errors.AsType[*net.DNSError](err)
+	dial, isNet := errors.AsType[*net.OpError](err)
+	switch strange := !e.call.answered.Load(); {
+	case errors.Is(err, http.ErrSchemeMismatch), strange && isDNS && dns.IsNotFound:
+		return &fault{kind: fatal, text: err.Error()}
+	case strange && isNet && (dial.Op == "dial" || dial.Op == "proxyconnect"):
+		return &fault{kind: unreachable, text: err.Error()}
+	}
+	return &fault{kind: broken, text: err.Error()}
+}

@@ -1,0 +1,187 @@
+package provider
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/param"
+
+	"powermode/internal/model/catalog"
+	"powermode/internal/session"
+)
+
+// thinkingEcho is what a block of thinking is sent back with: its signature or, if it was redacted, its data.
+type thinkingEcho struct {
+	Signature string `json:"signature,omitempty"`
+	Redacted  string `json:"redacted,omitempty"`
+}
+
+// thinkingBudgets gives an effort in tokens, for models from before adaptive thinking.
+var thinkingBudgets = map[string]int{"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 32768}
+
+func (c *call) messages(wire *exchange, past []session.Message, got *reply) error {
+	// A bare service, unlike the SDK's client, reads nothing from the environment or the user's files.
+	service := anthropic.NewMessageService(
+		option.WithBaseURL(strings.TrimSuffix(c.baseURL, "/v1")+"/"), option.WithAPIKey(c.key), option.WithHTTPClient(wire),
+		option.WithHeader("X-Api-Key", c.key), // for gateways that know only the older header
+		option.WithMaxRetries(0), option.WithStreamIdleTimeout(0), option.WithoutOpenTelemetry(),
+	)
+	stream := service.NewStreaming(wire.ctx, c.messagesBody(past))
+	defer stream.Close()
+	reader := messagesReader{reply: got, blocks: map[int64]*block{}}
+	defer reader.close()
+	for !reader.stopped && stream.Next() {
+		if err := reader.take(stream.Current()); err != nil {
+			return err
+		}
+	}
+	return stream.Err()
+}
+
+func (c *call) messagesBody(past []session.Message) anthropic.MessageNewParams {
+	const usualLimit, unlistedLimit = 64_000, 32_000
+	limit := cmp.Or(c.override.MaxOutput, min(c.listed.MaxOutput, usualLimit), unlistedLimit)
+	body := anthropic.MessageNewParams{Model: anthropic.Model(c.id), MaxTokens: int64(limit)}
+	if c.System != "" {
+		body.System = []anthropic.TextBlockParam{{Text: c.System, CacheControl: anthropic.NewCacheControlEphemeralParam()}}
+	}
+	switch budget := min(thinkingBudgets[c.effort], limit/2); {
+	case c.effort == "" || c.info.Thinking == catalog.NoThinking:
+	case c.info.Thinking != catalog.Reasons:
+		// The newest models cannot stop thinking, so the least that can be asked for is low.
+		effort := anthropic.OutputConfigEffort(c.effort)
+		if effort == "none" || effort == "minimal" {
+			effort = anthropic.OutputConfigEffortLow
+		}
+		body.Thinking.OfAdaptive, body.OutputConfig.Effort = &anthropic.ThinkingConfigAdaptiveParam{Display: "summarized"}, effort
+	case budget >= thinkingBudgets["minimal"]:
+		body.Thinking = anthropic.ThinkingConfigParamOfEnabled(int64(budget))
+	}
+	for _, tool := range c.Tools {
+		body.Tools = append(body.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
+			Name: tool.Name, Description: anthropic.String(tool.Description), InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.Parameters),
+		}})
+	}
+	body.Messages = turns(past)
+	return body
+}
+
+// turns lays a conversation out in alternating turns, where results are the user's to give.
+func turns(past []session.Message) []anthropic.MessageParam {
+	var (
+		out   []anthropic.MessageParam
+		heard []anthropic.ContentBlockParamUnion
+		ends  []anthropic.ContentBlockParamUnion
+	)
+	flush := func() {
+		if len(heard) > 0 {
+			out, ends, heard = append(out, anthropic.NewUserMessage(heard...)), append(ends, heard[len(heard)-1]), nil
+		}
+	}
+	for _, message := range past {
+		if message.Role == session.User {
+			heard = append(heard, anthropic.NewTextBlock(message.Text()))
+			continue
+		}
+		flush()
+		out = append(out, anthropic.NewAssistantMessage(blocks(message)...))
+		for _, call := range message.Calls() {
+			heard = append(heard, anthropic.NewToolResultBlock(call.ID, call.Result(), call.Status == session.CallError))
+		}
+	}
+	flush()
+	// The last mark writes the cache. The one before finds what the previous request wrote, which may lie
+	// further back than the provider looks.
+	for _, end := range ends[max(0, len(ends)-2):] {
+		*end.GetCacheControl() = anthropic.NewCacheControlEphemeralParam()
+	}
+	return out
+}
+
+func blocks(message session.Message) []anthropic.ContentBlockParamUnion {
+	var out []anthropic.ContentBlockParamUnion
+	for _, part := range message.Parts {
+		switch echo := fromEcho[thinkingEcho](part); {
+		case part.Type == session.Text:
+			out = append(out, anthropic.NewTextBlock(part.Text))
+		case part.Type == session.Tool:
+			out = append(out, anthropic.NewToolUseBlock(part.Call.ID, json.RawMessage(part.Call.Input), part.Call.Tool))
+		case echo.Redacted != "":
+			out = append(out, anthropic.NewRedactedThinkingBlock(echo.Redacted))
+		default:
+			out = append(out, anthropic.NewThinkingBlock(echo.Signature, part.Text))
+		}
+	}
+	return out
+}
+
+// messagesReader turns events into a reply. The SDK's accumulator would not keep arguments that are not JSON.
+type messagesReader struct {
+	*reply
+	blocks  map[int64]*block
+	stopped bool
+}
+
+type block struct {
+	*piece
+	thinking thinkingEcho
+	// input is a call's arguments, if they came whole at its start.
+	input any
+}
+
+func (r *messagesReader) take(event anthropic.MessageStreamEventUnion) error {
+	switch event.Type {
+	case "message_start":
+		u := event.Message.Usage
+		r.count(u.InputTokens, u.OutputTokens, 0, u.CacheReadInputTokens, u.CacheCreationInputTokens)
+	case "content_block_start":
+		start := event.ContentBlock
+		kind, known := map[string]session.PartType{"text": session.Text, "thinking": session.Reasoning, "redacted_thinking": session.Reasoning, "tool_use": session.Tool}[start.Type]
+		if known {
+			b := &block{piece: r.add(kind), thinking: thinkingEcho{start.Signature, start.Data}, input: start.Input}
+			b.id, b.tool, r.blocks[event.Index] = start.ID, start.Name, b
+			r.write(b.piece, start.Text+start.Thinking)
+		}
+	case "content_block_delta":
+		if b := r.blocks[event.Index]; b != nil {
+			r.write(b.piece, event.Delta.Text+event.Delta.Thinking+event.Delta.PartialJSON)
+			b.thinking.Signature += event.Delta.Signature
+		}
+	case "message_delta":
+		u, reason := event.Usage, event.Delta.StopReason
+		r.count(u.InputTokens, u.OutputTokens, u.OutputTokensDetails.ThinkingTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens)
+		if reason == anthropic.StopReasonRefusal {
+			return refusal(string(reason))
+		}
+		r.finished = reason != ""
+		r.truncated = slices.Contains([]anthropic.StopReason{anthropic.StopReasonMaxTokens, anthropic.StopReasonModelContextWindowExceeded, anthropic.StopReasonPauseTurn}, reason)
+	case "message_stop":
+		r.stopped = true
+	}
+	return nil
+}
+
+// count takes running totals, of which an event may leave some out. The input excludes the cache.
+func (r *messagesReader) count(input, output, thinking, cacheRead, cacheWrite int64) {
+	latest := func(now int64, before int) int { return cmp.Or(max(0, int(now)), before) }
+	u := r.usage
+	r.usage = session.Usage{
+		Input: latest(input, u.Input), Output: latest(output, u.Output), Reasoning: latest(thinking, u.Reasoning),
+		CacheRead: latest(cacheRead, u.CacheRead), CacheWrite: latest(cacheWrite, u.CacheWrite),
+	}
+}
+
+func (r *messagesReader) close() {
+	for _, b := range r.blocks {
+		switch {
+		case b.kind == session.Reasoning:
+			b.echo = toEcho(b.thinking)
+		case b.kind == session.Tool && b.text.Len() == 0 && b.input != nil:
+			b.text.Write(toEcho(b.input))
+		}
+	}
+}
