@@ -52,8 +52,10 @@ func bash(ctx context.Context, w *Workspace, args bashArgs) (Result, error) {
 }
 
 // judge applies the command policy.
-func (w *Workspace) judge(command string) error {
-	err := w.Policy.Judge(command)
+func (w *Workspace) judge(command string) error { return denied(w.Policy.Judge(command)) }
+
+// denied turns the policy's refusal into one that is reported.
+func denied(err error) error {
 	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
 		return &Denied{refusal.Rule}
 	}

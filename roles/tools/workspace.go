@@ -233,8 +233,8 @@ func (w *Workspace) filesAt(ctx context.Context, given string) (name string, fil
 		}
 		return cmp.Or(err, ctx.Err())
 	})
-	if denied, ok := errors.AsType[*Denied](err); ok {
-		return "", nil, denied
+	if refusal, ok := errors.AsType[*Denied](err); ok {
+		return "", nil, refusal
 	}
 	if err != nil {
 		return "", nil, w.explain(ctx, name, err)

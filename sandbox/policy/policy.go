@@ -1,5 +1,5 @@
 // Package policy decides whether a model's shell command may run. It is a filter on what is typed, and
-// no boundary: the sandbox is the boundary.
+// no boundary: an approved program can run anything. The sandbox is the boundary.
 package policy
 
 import (
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
+	"powermode/internal/plain"
 )
 
 // Policy is one task's rules for shell commands.
@@ -26,34 +26,41 @@ type Refusal struct{ Rule string }
 
 func (r *Refusal) Error() string { return r.Rule }
 
-var harmless = []string{"cd", "echo", "head", "tail", "wc", "grep"}
+func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+func quote(text string) string { return "`" + plain.Line(text, 100) + "`" }
 
 // Judge returns nil if every command in the script may run, a *Refusal if one may not, and another
-// error if the script does not parse.
-func (p Policy) Judge(script string) error {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+// error if the script cannot be parsed.
+func (p Policy) Judge(text string) error {
+	if p.unrestricted() {
+		return nil
+	}
+	s, err := parse(text)
 	if err != nil {
-		return fmt.Errorf("shell syntax: %w", err)
+		return err
 	}
-	for node := range syntax.Preorder(file) {
-		call, ok := node.(*syntax.CallExpr)
-		if !ok || len(call.Args) == 0 {
-			continue
-		}
-		var words []string
-		for _, word := range call.Args {
-			words = append(words, word.Lit())
-		}
-		starts := func(rule string) bool {
-			want := strings.Fields(rule)
-			return len(want) > 0 && len(want) <= len(words) && slices.Equal(want, words[:len(want)])
-		}
-		if i := slices.IndexFunc(p.Blocked, starts); i >= 0 {
-			return &Refusal{fmt.Sprintf("blockedCommands has %q", p.Blocked[i])}
-		}
-		if (p.Approved != nil || !p.Unlisted) && !slices.ContainsFunc(slices.Concat(p.Approved, p.Checks, harmless), starts) {
-			return &Refusal{fmt.Sprintf("ask: %q is not in autoApproval.terminalCommands", words[0])}
-		}
+	if err := p.block(s, certainly); err != nil {
+		return err
 	}
-	return nil
+	if slices.ContainsFunc(p.Checks, func(check string) bool { return strings.TrimSpace(check) == strings.TrimSpace(text) }) {
+		return nil
+	}
+	if len(s.opaque) > 0 {
+		return refuse("ask: what %s runs cannot be known beforehand, so %s cannot be applied; spell the command out", quote(s.opaque[0]), p.list())
+	}
+	if err := p.block(s, possibly); err != nil || !p.needsApproval() {
+		return err
+	}
+	return p.approve(s)
+}
+
+func (p Policy) needsApproval() bool { return p.Approved != nil || !p.Unlisted }
+func (p Policy) unrestricted() bool  { return !p.needsApproval() && len(p.Blocked) == 0 }
+
+func (p Policy) list() string {
+	if p.needsApproval() {
+		return "autoApproval.terminalCommands"
+	}
+	return "blockedCommands"
 }
