@@ -44,6 +44,15 @@ type Repo struct {
 
 // Open finds the repository that holds dir. Git runs with environ, less the variables of a calling hook.
 func Open(ctx context.Context, dir string, environ []string) (*Repo, error) {
+	r, err := OpenUnborn(ctx, dir, environ)
+	if err == nil && r.Head.IsZero() {
+		return nil, fmt.Errorf("%s has no commit yet; make one with `git add -A && git commit`", r.Root)
+	}
+	return r, err
+}
+
+// OpenUnborn is Open for a repository that may have no commit yet. Head is then zero.
+func OpenUnborn(ctx context.Context, dir string, environ []string) (*Repo, error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, errors.New("git is not on PATH; install it")
 	}
@@ -63,13 +72,16 @@ func Open(ctx context.Context, dir string, environ []string) (*Repo, error) {
 		return nil, fmt.Errorf("%s is not a usable git checkout; run `git init` and commit, or pass --dir (%w)", absolute, err)
 	}
 	fields := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
-	if len(fields) < 6 {
-		return nil, fmt.Errorf("%s has no commit yet; make one with `git add -A && git commit`", fields[0])
+	if len(fields) < 5 || !filepath.IsAbs(fields[0]) {
+		return nil, errors.New("git 2.31 or later is needed, and a checkout with no line break in its path")
 	}
 	if format := fields[4]; format != "sha1" {
 		return nil, fmt.Errorf("%s uses the %s object format; only sha1 is supported", fields[0], format)
 	}
-	r.Root, r.GitDir, r.CommonDir, r.Prefix, r.Head = fields[0], fields[1], fields[2], filepath.Clean(fields[3]), plumbing.NewHash(fields[5])
+	r.Root, r.GitDir, r.CommonDir, r.Prefix = fields[0], fields[1], fields[2], filepath.Clean(fields[3])
+	if len(fields) > 5 {
+		r.Head = plumbing.NewHash(fields[5])
+	}
 	const cacheSize = 4 * cache.MiByte
 	r.store = filesystem.NewStorageWithOptions(
 		dotgit.NewRepositoryFilesystem(osfs.New(r.GitDir), osfs.New(r.CommonDir)),

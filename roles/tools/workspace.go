@@ -206,7 +206,7 @@ func (w *Workspace) filesUnder(ctx context.Context, name string) ([]string, erro
 		if _, isFile := slices.BinarySearch(files, name); isFile {
 			return []string{name}, err
 		}
-		files = files[from:to]
+		files = files[from:to:to] // an append must not reach the shared list
 	}
 	if len(w.Hidden) > 0 {
 		files = slices.DeleteFunc(slices.Clone(files), w.Hidden.Match)
