@@ -80,3 +80,5 @@ func (s *site) keep(ctx context.Context, undo func(path string) bool) error {
 	}
 	return s.view.Keep()
 }
+
+func (s *site) Tracked() []string { return s.job.start.Tracked }

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -9,21 +10,26 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"powermode/internal/plain"
 	"powermode/internal/secrets"
 )
 
 // LogPrefix, before a log's name, is the path by which a model reads or searches it.
 const LogPrefix = "log:"
 
-const excerptSize = 4000
+// A log keeps its start and its last logTail bytes. The start is shorter once a task's logs are large.
+const (
+	logHead, shortLogHead = 256 << 20, 8 << 20
+	logTail               = 1 << 20
+	largeLogs             = 1 << 30
+)
 
 // Logs is the folder that holds the output of a task's commands. It is safe for concurrent use.
 type Logs struct {
 	Dir     string
 	Secrets *secrets.Set
 
-	serial atomic.Int32
+	serial  atomic.Int32
+	written atomic.Int64
 }
 
 // Log is a log being written. Secrets are masked on the way in.
@@ -46,7 +52,11 @@ func (l *Logs) Create(label string) (*Log, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Log{name, l.Secrets.Writer(file)}, nil
+		capped := &cappedFile{file: file, buffer: bufio.NewWriterSize(file, 32<<10), room: logHead, total: &l.written}
+		if l.written.Load() > largeLogs {
+			capped.room = shortLogHead
+		}
+		return &Log{name, l.Secrets.Writer(capped)}, nil
 	}
 }
 
@@ -60,24 +70,31 @@ func (l *Logs) Save(label string, text []byte) (string, error) {
 	return log.Name, errors.Join(err, log.Close())
 }
 
-// Excerpt returns a log as plain text: all of it or, if it is over limit bytes, the parts that matter
-// most and how to get the rest.
-func (l *Logs) Excerpt(name string, limit int) (string, error) {
-	file, err := os.Open(filepath.Join(l.Dir, name))
-	if err != nil {
-		return "", err
+// cappedFile leaves out the middle of an output that would fill the disk. Close reports any error in writing.
+type cappedFile struct {
+	file          *os.File
+	buffer        *bufio.Writer
+	total         *atomic.Int64
+	room, dropped int
+	tail          []byte
+}
+
+func (c *cappedFile) Write(p []byte) (int, error) {
+	head := p[:min(len(p), c.room)]
+	c.room -= len(head)
+	c.total.Add(int64(len(head)))
+	if c.tail = append(c.tail, p[len(head):]...); len(c.tail) > 2*logTail {
+		c.dropped += len(c.tail) - logTail
+		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-logTail:])]
 	}
-	defer file.Close()
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return "", err
+	_, err := c.buffer.Write(head)
+	return len(p), err
+}
+
+func (c *cappedFile) Close() error {
+	if c.dropped > 0 {
+		fmt.Fprintf(c.buffer, "\n[%d bytes were not kept]\n", c.dropped)
 	}
-	tail := make([]byte, min(size, int64(limit)))
-	if _, err := file.ReadAt(tail, size-int64(len(tail))); err != nil {
-		return "", err
-	}
-	if size > int64(limit) {
-		return fmt.Sprintf("[the end of %d bytes; grep or read path %q for the rest]\n%s", size, LogPrefix+name, plain.Text(string(tail))), nil
-	}
-	return plain.Text(string(tail)), nil
+	_, _ = c.buffer.Write(c.tail) // Flush repeats the error
+	return errors.Join(c.buffer.Flush(), c.file.Close())
 }

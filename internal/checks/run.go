@@ -2,9 +2,12 @@
 package checks
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"powermode/internal/session"
@@ -19,25 +22,86 @@ type Site interface {
 	Path() string
 	// Dir is the task's folder, relative to Root.
 	Dir() string
+	// Tracked lists the repository's files at the start.
+	Tracked() []string
 	// Touched lists the paths under Root that have been written, ignored ones too.
 	Touched() ([]string, error)
 }
 
-// Run runs one command, and keeps its whole output in a log whose name starts with label.
+// Run runs one check, and keeps its whole output in a log whose name starts with label. The result lists
+// the tests of every known runner that the command started.
 func Run(ctx context.Context, site Site, logs *Logs, label, command string) (session.Check, error) {
+	return observe(ctx, site, logs, label, command, nil)
+}
+
+// Exec is Run for a command that is no check, so that no tests are looked for.
+func Exec(ctx context.Context, site Site, logs *Logs, label, command string, env []string) (session.Check, error) {
+	check, err := logged(logs, label, command, func(log io.Writer) (int, bool, error) { return site.Shell(ctx, command, env, log) })
+	if err != nil {
+		return check, err
+	}
+	return check, logs.explain(&check, newLocator(site, nil))
+}
+
+func logged(logs *Logs, label, command string, run func(log io.Writer) (int, bool, error)) (session.Check, error) {
 	log, err := logs.Create(label)
 	if err != nil {
 		return session.Check{}, err
 	}
 	check := session.Check{Command: command, Log: log.Name}
 	started := time.Now()
-	check.ExitCode, check.TimedOut, err = site.Shell(ctx, command, nil, log)
+	check.ExitCode, check.TimedOut, err = run(log)
 	check.Seconds = time.Since(started).Seconds()
-	if closeErr := log.Close(); err == nil {
-		err = closeErr
+	return check, cmp.Or(err, log.Close())
+}
+
+func newLocator(site Site, touched []string) *locator {
+	return &locator{root: site.Root(), top: site.Path(), dir: site.Dir(), files: slices.Concat(site.Tracked(), touched)}
+}
+
+func observe(ctx context.Context, site Site, logs *Logs, label, command string, env []string) (session.Check, error) {
+	touched, err := site.Touched()
+	if err != nil {
+		return session.Check{}, err
 	}
-	if err == nil && !check.Green() {
-		check.Excerpt, err = logs.Excerpt(log.Name, excerptSize)
+	reports := xmlFiles(site.Root(), touched)
+	found := newResults(newLocator(site, touched), logs.Secrets)
+	probes, err := installProbes(ctx, site, found.files.files)
+	if err != nil {
+		return session.Check{}, err
 	}
-	return check, err
+	check, err := logged(logs, label, command, func(log io.Writer) (int, bool, error) {
+		output, finish := found.reader(log)
+		defer finish()
+		return site.Shell(ctx, probes.around(command), env, output)
+	})
+	if err == nil {
+		err = probes.collect(ctx, site, found)
+	}
+	if err == nil {
+		touched, err = site.Touched()
+	}
+	if err != nil {
+		return check, err
+	}
+	found.readReports(site.Root(), reports, touched)
+	found.into(&check)
+	return check, logs.explain(&check, found.files)
+}
+
+// reader returns a writer that reads results from a command's output on its way to the log.
+func (r *results) reader(log io.Writer) (output io.Writer, finish func()) {
+	goOutput, cargoOutput := newGoTest(r, log), &cargoTest{found: r}
+	lines := &lineWriter{each: func(line []byte) {
+		goOutput.line(line)
+		cargoOutput.line(line)
+		if bytes.Contains(line, []byte("--- maven-surefire-plugin:")) || bytes.Contains(line, []byte("--- surefire:")) {
+			r.saw("maven")
+		}
+	}}
+	return lines, func() {
+		lines.flush()
+		goOutput.finish()
+		cargoOutput.finish()
+	}
 }

@@ -1,0 +1,142 @@
+package checks
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+
+	"powermode/internal/plain"
+	"powermode/internal/session"
+)
+
+type cargoPatterns struct{ binary, count, test, docLine *regexp.Regexp }
+
+var cargoLines = sync.OnceValue(func() cargoPatterns {
+	return cargoPatterns{
+		binary:  regexp.MustCompile(`^ +(?:Running (?:unittests )?(\S+) \(.*/([^/]+)-[0-9a-f]{16}\)|Doc-tests (\S+))$`),
+		count:   regexp.MustCompile(`^running \d+ tests?$`),
+		test:    regexp.MustCompile(`test (\S+|\S+ - .*?\(line \d+\))(?: - (?:should panic|compile fail|compile))? \.\.\. (.*)`),
+		docLine: regexp.MustCompile(` ?\(line \d+\)`),
+	}
+})
+
+// cargoTest reads the text of cargo test, which has no stable format for machines.
+type cargoTest struct {
+	found *results
+	suite string
+	// run is the current "running N tests", if it has not ended.
+	run *cargoRun
+}
+
+type cargoRun struct {
+	names    []string
+	outcomes map[string]session.TestOutcome
+	messages map[string]*ends
+	// explaining is the message being printed.
+	explaining *ends
+	output     ends
+	// summing is set once the list of failures has begun.
+	summing bool
+}
+
+func (c *cargoTest) line(raw []byte) {
+	if c.run == nil && !bytes.Contains(raw, []byte("unning")) && !bytes.Contains(raw, []byte("Doc-tests")) {
+		return
+	}
+	line, patterns := strings.TrimRight(string(raw), "\r\n"), cargoLines()
+	if strings.Contains(line, "\x1b") {
+		line = plain.Text(line)
+	}
+	if binary := patterns.binary.FindStringSubmatch(line); binary != nil && (c.run == nil || !c.run.summing) {
+		c.finish()
+		c.found.saw("cargo")
+		if c.suite = binary[2] + " (" + binary[1] + ")"; binary[3] != "" {
+			c.suite = binary[3] + " (doc)"
+		}
+	} else if c.run != nil && strings.HasPrefix(line, "test result: ") {
+		c.end(true)
+	} else if c.run != nil {
+		c.run.line(line)
+	} else if c.suite != "" && patterns.count.MatchString(line) {
+		c.run = &cargoRun{outcomes: map[string]session.TestOutcome{}, messages: map[string]*ends{}}
+	}
+}
+
+func (r *cargoRun) line(line string) {
+	if line == "failures:" || line == "successes:" {
+		r.summing, r.explaining = line == "failures:", nil
+		return
+	}
+	if name, ok := strings.CutPrefix(line, "---- "); ok && r.summing {
+		if name = strings.TrimSuffix(name, " stdout ----"); r.has(name) {
+			r.explaining = &ends{}
+			r.messages[name] = r.explaining
+			return
+		}
+	}
+	switch name := strings.TrimSpace(line); {
+	case r.explaining != nil:
+		r.explaining.add([]byte(line + "\n"))
+	case r.summing && r.has(name):
+		r.outcomes[name] = session.TestFailed
+	case r.summing || !strings.Contains(line, " ... ") || !r.result(line):
+		r.output.add([]byte(line + "\n"))
+	}
+}
+
+func (r *cargoRun) has(name string) bool {
+	_, known := r.outcomes[name]
+	return known
+}
+
+// result follows a test's line. With --nocapture the outcome may be missing from it.
+func (r *cargoRun) result(line string) bool {
+	test := cargoLines().test.FindStringSubmatch(line)
+	if test == nil || len(r.names) >= mostTests {
+		return false
+	}
+	name, outcome := test[1], session.TestOutcome("")
+	switch word, _, _ := strings.Cut(test[2], ","); {
+	case word == "FAILED" || r.outcomes[name] == session.TestFailed:
+		outcome = session.TestFailed
+	case word == "ok":
+		outcome = session.TestPassed
+	case word == "ignored":
+		outcome = session.TestSkipped
+	}
+	if !r.has(name) {
+		r.names = append(r.names, name)
+	}
+	r.outcomes[name] = outcome
+	return outcome != ""
+}
+
+// end lists a run's tests. It is whole if the harness summed it up.
+func (c *cargoTest) end(whole bool) {
+	run := c.run
+	c.run = nil
+	for i, name := range run.names {
+		test := session.Test{Suite: c.suite, Name: cargoLines().docLine.ReplaceAllString(name, ""), Outcome: run.outcomes[name]}
+		switch {
+		case run.messages[name] != nil:
+			test.Message = run.messages[name].String()
+		case test.Outcome == session.TestFailed:
+			test.Message = run.output.String()
+		case test.Outcome == "" && (whole || i < len(run.names)-1):
+			test.Outcome = session.TestPassed
+		case test.Outcome == "":
+			test.Outcome, test.Message = session.TestFailed, neverFinished
+		}
+		c.found.add(test)
+	}
+	if !whole {
+		c.found.add(session.Test{Suite: c.suite, Name: WholeSuite, Outcome: session.TestFailed, Message: cutShort + "\n" + run.output.String()})
+	}
+}
+
+func (c *cargoTest) finish() {
+	if c.run != nil {
+		c.end(false)
+	}
+}
