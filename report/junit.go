@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -11,13 +12,7 @@ import (
 	"powermode/internal/session"
 )
 
-// These elements and attributes are the ones that Jenkins's junit-10.xsd allows.
-type junitSuites struct {
-	XMLName xml.Name `xml:"testsuites"`
-	junitTotals
-	Suites []junitSuite `xml:"testsuite"`
-}
-
+// These elements and attributes are among those that Jenkins's junit-10.xsd allows.
 type junitTotals struct {
 	Name     string  `xml:"name,attr"`
 	Tests    int     `xml:"tests,attr"`
@@ -27,6 +22,7 @@ type junitTotals struct {
 }
 
 type junitSuite struct {
+	XMLName xml.Name `xml:"testsuite"`
 	junitTotals
 	Skipped int         `xml:"skipped,attr"`
 	Cases   []junitCase `xml:"testcase"`
@@ -50,28 +46,62 @@ type junitProblem struct {
 
 type seconds float64
 
-func (s seconds) MarshalText() ([]byte, error) { return fmt.Appendf(nil, "%.3f", s), nil }
+// MarshalText keeps to the schema's pattern, which has no sign and no exponent, whatever a test runner claimed.
+func (s seconds) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%.3f", min(max(s, 0), 1e9)), nil
+}
 
-// JUnit writes junit.xml: a suite with a case for each task, then a suite for each task's final tests.
-func (r *Report) JUnit(w io.Writer) error {
-	tasks := junitSuite{junitTotals: junitTotals{Name: "powermode"}}
-	var suites []junitSuite
-	for _, task := range r.Tasks {
-		tasks.add(task.junitCase())
-		if suite := task.junitTests(); suite.Tests > 0 {
-			suites = append(suites, suite)
-		}
+const (
+	// junitRoom is shared among the tasks' tests. GitLab refuses a file of 30 MB.
+	junitRoom = 20 << 20
+	// problemLimit bounds the text of one failure.
+	problemLimit = 4000
+)
+
+// junitHead is what junit.xml says before the tasks' own tests: totals, and a suite with a case for each task.
+type junitHead struct {
+	tasks junitSuite
+	tests junitTotals
+}
+
+func (h *junitHead) add(t *Task, tasks int) {
+	h.tasks.add(t.junitCase())
+	suite := t.junitTests(tasks)
+	h.tests.Tests, h.tests.Failures = h.tests.Tests+suite.Tests, h.tests.Failures+suite.Failures
+}
+
+// junit writes junit.xml: the head, then a suite for each task's final tests.
+type junit struct {
+	*Report
+	encoder *xml.Encoder
+}
+
+var junitRoot = xml.Name{Local: "testsuites"}
+
+func (r *Report) startJUnit(w io.Writer) (document, error) {
+	j, tasks := junit{r, xml.NewEncoder(w)}, r.junit.tasks
+	tasks.Name = "powermode"
+	j.encoder.Indent("", "  ")
+	took, err := tasks.Time.MarshalText()
+	root := xml.StartElement{Name: junitRoot}
+	for _, attr := range [][2]any{
+		{"name", tasks.Name}, {"tests", tasks.Tests + r.junit.tests.Tests}, {"failures", tasks.Failures + r.junit.tests.Failures},
+		{"errors", tasks.Errors}, {"time", string(took)},
+	} {
+		root.Attr = append(root.Attr, xml.Attr{Name: xml.Name{Local: fmt.Sprint(attr[0])}, Value: fmt.Sprint(attr[1])})
 	}
-	all := junitSuites{junitTotals: junitTotals{Name: "powermode", Time: tasks.Time}, Suites: append([]junitSuite{tasks}, suites...)}
-	for _, suite := range all.Suites {
-		all.Tests, all.Failures, all.Errors = all.Tests+suite.Tests, all.Failures+suite.Failures, all.Errors+suite.Errors
+	return j, errors.Join(err, put(w, xml.Header), j.encoder.EncodeToken(root), j.encoder.Encode(tasks))
+}
+
+func (j junit) add(t *Task) error {
+	if suite := t.junitTests(len(j.Tasks)); suite.Tests > 0 {
+		return j.encoder.Encode(suite)
 	}
-	if _, err := io.WriteString(w, xml.Header); err != nil {
-		return err
-	}
-	encoder := xml.NewEncoder(w)
-	encoder.Indent("", "  ")
-	return encoder.Encode(all)
+	return nil
+}
+
+func (j junit) end() error {
+	return errors.Join(j.encoder.EncodeToken(xml.EndElement{Name: junitRoot}), j.encoder.Close())
 }
 
 func (s *junitSuite) add(c junitCase) {
@@ -107,28 +137,41 @@ func (t *Task) junitCase() junitCase {
 	return c
 }
 
-func (t *Task) junitTests() junitSuite {
-	suite := junitSuite{junitTotals: junitTotals{Name: t.ID}}
+// junitTests lists as many tests as fit the task's share of the room, failures first.
+func (t *Task) junitTests(tasks int) junitSuite {
+	var failed, others []session.Test
 	for _, check := range t.Checks {
 		for _, test := range check.Tests {
-			// The task's id keeps cases distinct for GitLab, which drops those of equal name and class.
-			c := junitCase{Class: plain.Text(strings.TrimSuffix(t.ID+"."+test.Suite, ".")), Name: plain.Text(test.Name), Time: seconds(test.Seconds)}
-			switch {
-			case test.Outcome == session.TestSkipped:
-				c.Skipped = newProblem("", test.Message)
-			case test.Outcome == session.TestFailed && t.Status.OK():
-				c.Skipped = newProblem("", "known failure\n"+test.Message) // so that CI does not fail a run that passed
-			case test.Outcome == session.TestFailed:
-				c.Failure = newProblem("", test.Message)
+			if test.Outcome == session.TestFailed {
+				failed = append(failed, test)
+			} else {
+				others = append(others, test)
 			}
-			suite.add(c)
 		}
+	}
+	suite, room := junitSuite{junitTotals: junitTotals{Name: t.ID}}, junitRoom/tasks
+	for _, test := range append(failed, others...) {
+		// The task's id keeps cases distinct for GitLab, which drops those of equal name and class.
+		c := junitCase{Class: plain.Line(strings.TrimSuffix(t.ID+"."+test.Suite, "."), 1000), Name: plain.Line(test.Name, 1000), Time: seconds(test.Seconds)}
+		switch {
+		case test.Outcome == session.TestSkipped:
+			c.Skipped = newProblem("", test.Message)
+		case test.Outcome == session.TestFailed && t.Status.OK():
+			c.Skipped = newProblem("", "known failure\n"+test.Message) // so that CI does not fail a run that passed
+		case test.Outcome == session.TestFailed:
+			c.Failure = newProblem("", test.Message)
+		}
+		const markup = 100
+		if room -= markup + len(c.Class) + len(c.Name) + min(2*len(test.Message), problemLimit); room < 0 {
+			break
+		}
+		suite.add(c)
 	}
 	return suite
 }
 
 func newProblem(kind, text string) *junitProblem {
-	text = strings.TrimSpace(plain.Text(text))
+	text = strings.Clone(plain.Clip(strings.TrimSpace(plain.Text(text)), problemLimit))
 	first, _, _ := strings.Cut(text, "\n")
 	return &junitProblem{Type: kind, Message: plain.Line(first, 300), Text: text}
 }

@@ -1,14 +1,17 @@
 package report
 
 import (
+	"bytes"
+	"encoding/json"
 	"path/filepath"
-	"slices"
+	"time"
 
 	"powermode/internal/plain"
 	"powermode/internal/session"
 )
 
-// Load reads the journals of the named tasks in a run's output folder.
+// Load reads the journals of the named tasks in a run's output folder. So that a batch of any size fits in
+// memory, its tasks have no lists, long texts or patch; LoadTask gives those.
 func Load(dir string, ids []string) (*Report, error) {
 	report := &Report{SchemaVersion: SchemaVersion, Tasks: []*Task{}}
 	for _, id := range ids {
@@ -16,20 +19,19 @@ func Load(dir string, ids []string) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		report.Tasks, report.Usage = append(report.Tasks, task), report.Usage.Plus(task.Usage)
+		report.Tasks, report.Usage = append(report.Tasks, task.outline()), report.Usage.Plus(task.Usage)
+		report.junit.add(task, len(ids))
 	}
 	return report, nil
 }
 
 // LoadTask reads the journal in a task's folder.
 func LoadTask(dir string) (*Task, error) {
-	f := fold{sessions: map[string]*Session{}, checksOf: map[string][]session.Check{}, task: &Task{
+	f := fold{sessions: map[string]*openSession{}, checksOf: map[string][]session.Check{}, task: &Task{
 		ID: filepath.Base(dir),
-		// These stand if the journal has no ending.
-		Status: session.Errored, Reason: session.Environment, Detail: "the journal breaks off: the run was killed, or the disk was full",
 		// Lists are never null.
 		SandboxOpen: []string{}, Baseline: []session.Check{}, Checks: []session.Check{}, Denials: []session.Denial{},
-		Refusals: []session.Refused{}, Relaxed: []session.Relaxation{}, Compactions: []session.Compacted{}, Notes: []string{},
+		Refusals: []session.Refused{}, Compactions: []session.Compacted{}, Notes: []string{},
 		Sessions: []*Session{}, UsageByRole: map[string]session.Usage{},
 	}}
 	for event, err := range session.ReadJournal(dir) {
@@ -38,6 +40,7 @@ func LoadTask(dir string) (*Task, error) {
 		}
 		f.add(event)
 	}
+	f.finish()
 	return f.task, nil
 }
 
@@ -45,13 +48,23 @@ func LoadTask(dir string) (*Task, error) {
 type fold struct {
 	task      *Task
 	directory string
-	sessions  map[string]*Session
+	sessions  map[string]*openSession
 	// checksOf holds the last checks that ran on each tree.
 	checksOf map[string][]session.Check
+	// ending is the last one, unless the task was resumed after it.
+	ending *session.TaskEnded
+	// now is the time of the latest event.
+	now time.Time
 }
 
 func (f *fold) add(event session.Event) {
 	t := f.task
+	if _, resumed := event.Data.(session.Resumed); resumed {
+		f.ending = nil
+	} else if f.ending == nil && !f.now.IsZero() {
+		t.Seconds += max(event.Time.Sub(f.now).Seconds(), 0) // the time between runs does not count
+	}
+	f.now = event.Time
 	switch data := event.Data.(type) {
 	case session.TaskStarted:
 		t.Title, t.Goal, t.Base, t.Replay, t.Started, f.directory = data.Title, data.Goal, data.Base, data.Replay, event.Time, data.Directory
@@ -59,87 +72,64 @@ func (f *fold) add(event session.Event) {
 		t.Sandbox, t.SandboxOpen = data.Sandbox, append(t.SandboxOpen[:0], data.Open...)
 	case session.Note:
 		t.Notes = append(t.Notes, data.Text)
+	case session.Resumed:
+		t.Notes = append(t.Notes, resumption(data))
 	case session.IterationStarted:
 		t.Iterations = data.Number
 	case session.Checked:
-		if data.Stage == session.Baseline {
-			t.Baseline = data.Checks
-		}
-		t.Checks, f.checksOf[data.Tree] = data.Checks, data.Checks
+		f.addChecks(data)
 	case session.Refused:
 		t.Refusals = append(t.Refusals, data)
 	case session.Denial:
+		data.Input = tamed(data.Input)
 		t.Denials = append(t.Denials, data)
 	case session.Compacted:
 		t.Compactions = append(t.Compactions, data)
 	case session.Started:
-		f.sessions[event.Session] = &Session{ID: event.Session, Title: data.Title, AgentID: data.Agent, Parent: data.Parent, Directory: f.directory, Status: Idle, Messages: []Message{}}
-		t.Sessions = append(t.Sessions, f.sessions[event.Session])
+		f.open(event.Session, data)
 	case session.TaskEnded:
-		f.end(data)
+		f.ending = &data
 	}
 	if s := f.sessions[event.Session]; s != nil {
 		f.addToSession(s, event.Data)
 	}
-	t.Seconds = event.Time.Sub(t.Started).Seconds()
 }
 
-func (f *fold) end(ended session.TaskEnded) {
+func (f *fold) addChecks(checked session.Checked) {
+	t, checks := f.task, append([]session.Check{}, checked.Checks...)
+	if checked.Stage == session.Baseline {
+		t.Baseline = checks
+	}
+	t.Checks, f.checksOf[checked.Tree] = checks, checks
+	t.timeline = append(t.timeline, checkMarks(checks, t.Seconds)...)
+}
+
+func (f *fold) finish() {
 	t := f.task
+	ended := session.TaskEnded{Status: session.Errored, Reason: session.Environment, Detail: "the journal breaks off: the run was killed, or the disk was full"}
+	if t.Ended = f.ending != nil; t.Ended {
+		ended = *f.ending
+	}
 	t.Status, t.Reason, t.Detail, t.Evidence = ended.Status, ended.Reason, ended.Detail, ended.Evidence
 	t.Branch, t.Commit, t.Answer, t.Summary, t.Patch = ended.Branch, ended.Commit, ended.Answer, ended.Summary, ended.Patch
-	t.Relaxed = append(t.Relaxed[:0], ended.Relaxed...)
+	t.Relaxed = append([]session.Relaxation{}, ended.Relaxed...)
 	if checks, ran := f.checksOf[ended.Tree]; ran {
 		t.Checks = checks
 	}
-	for _, s := range t.Sessions {
-		if slices.ContainsFunc(s.Messages, Message.changedFiles) {
-			s.Summary = ended.Summary
-		}
+	for _, s := range f.sessions {
+		s.finish(ended.Summary)
 	}
 }
 
-func (m Message) changedFiles() bool {
-	return slices.ContainsFunc(m.Parts, func(part Part) bool {
-		return part.Call != nil && part.Status == session.CallCompleted && slices.Contains([]string{"edit", "write", "delete", "move"}, part.Tool)
-	})
-}
-
-func (f *fold) addToSession(s *Session, data session.Payload) {
-	switch data := data.(type) {
-	case session.Message:
-		s.Status, s.Messages, s.Usage = Busy, append(s.Messages, outline(data)), s.Usage.Plus(data.Usage)
-		f.task.Usage, f.task.UsageByRole[s.AgentID] = f.task.Usage.Plus(data.Usage), f.task.UsageByRole[s.AgentID].Plus(data.Usage)
-	case session.Call:
-		for _, message := range s.Messages[max(0, len(s.Messages)-1):] {
-			if i := slices.IndexFunc(message.Parts, func(p Part) bool { return p.Call != nil && p.ID == data.ID && p.Status == session.CallPending }); i >= 0 {
-				message.Parts[i].Call = brief(data)
-			}
-		}
-	case session.TurnEnded:
-		s.Status = Idle
-		if data.Error != "" {
-			s.Status = Broken
-		}
+// tamed returns a model's JSON as any reader can take it: small, shallow, and valid Unicode.
+func tamed(input json.RawMessage) json.RawMessage {
+	const most, deepest = 10_000, 50
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(input))
+	decoder.UseNumber()
+	if len(input) > most || bytes.Count(input, []byte("["))+bytes.Count(input, []byte("{")) > deepest || decoder.Decode(&value) != nil {
+		value = map[string]string{"text": plain.Clip(string(input), most)}
 	}
-}
-
-func outline(message session.Message) Message {
-	out := Message{Role: message.Role, Model: message.Model, Tokens: message.Usage, Cost: message.Usage.CostUSD}
-	for _, part := range message.Parts {
-		if part.Call != nil {
-			part.Call = brief(*part.Call)
-		}
-		out.Parts = append(out.Parts, Part{part.Type, part.Call})
-	}
-	if message.Role == session.Assistant {
-		out.Parts = slices.Concat([]Part{{Type: session.StepStart}}, out.Parts, []Part{{Type: session.StepFinish}})
-	}
-	return out
-}
-
-func brief(call session.Call) *session.Call {
-	const limit = 300
-	call.Input, call.Output, call.Error, call.Title = plain.Clip(call.Input, limit), plain.Clip(call.Output, limit), plain.Clip(call.Error, limit), plain.Clip(call.Title, limit)
-	return &call
+	text, _ := indented(value, "") // what was decoded encodes
+	return json.RawMessage(text)
 }

@@ -6,93 +6,136 @@ import (
 	"strings"
 
 	"powermode/internal/plain"
-	"powermode/internal/session"
 )
 
-// Markdown writes summary.md. Whatever a user, model or test wrote is set as code, where it can be
+// GitHub takes 1 MiB as a step's summary, and 65,536 characters as the body of a pull request.
+const tableRoom, sectionsRoom, sectionRoom = 300_000, 600_000, 60_000
+
+// markdown writes summary.md. Whatever a user, model or test wrote is set as code, where it can be
 // neither markup nor a mention.
-func (r *Report) Markdown(w io.Writer) error {
-	var out strings.Builder
-	out.WriteString("# powermode\n")
-	if len(r.Tasks) > 1 {
-		out.WriteString("\n| Task | Result | Spent |\n|---|---|---|\n")
-		for _, t := range r.Tasks {
-			fmt.Fprintf(&out, "| %s | %s | %s |\n", cell(t.ID), t.Headline(), spending(t.Usage))
-		}
-		fmt.Fprintf(&out, "\nIn all: %s.\n", spending(r.Usage))
-	}
-	for _, t := range r.Tasks {
-		out.WriteString("\n" + t.Markdown())
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
+type markdown struct {
+	w    io.Writer
+	room int
+	// reserved is the part of room that is saved for the tasks to come that did not succeed.
+	reserved int
+	omitted  int
 }
 
-// Markdown is one task's section of summary.md.
+func (r *Report) startMarkdown(w io.Writer) (document, error) {
+	m, head := &markdown{w: w, room: sectionsRoom}, blocks{room: tableRoom}
+	var bad, good []*Task
+	for _, t := range r.Tasks {
+		if t.Status.OK() {
+			good = append(good, t)
+		} else {
+			bad, m.reserved = append(bad, t), m.reserved+sectionRoom
+		}
+	}
+	head.addf("# powermode\n")
+	if len(r.Tasks) > 1 {
+		head.addf("\n%s. In all: %s.\n\n| Task | Result | Spent |\n|---|---|---|\n", r.Tally(), Spending(r.Usage))
+		for _, t := range append(bad, good...) {
+			head.addf("| %s | %s | %s |\n", cell(t.ID), t.Headline(), Spending(t.Usage))
+		}
+	}
+	return m, put(w, head.String())
+}
+
+func (m *markdown) add(t *Task) error {
+	section, room := "\n"+t.Markdown(), m.room-m.reserved
+	if !t.Status.OK() {
+		room, m.reserved = m.room, m.reserved-sectionRoom
+	}
+	if len(section) > room {
+		m.omitted++
+		return nil
+	}
+	m.room -= len(section)
+	return put(m.w, section)
+}
+
+func (m *markdown) end() error {
+	if m.omitted == 0 {
+		return nil
+	}
+	return put(m.w, fmt.Sprintf("\nThe details of %s are in %s and %s.\n", count(m.omitted, "more task"), HTMLName, JSONName))
+}
+
+// blocks is a text of bounded size that is only ever cut between blocks, so that no fence is left open.
+type blocks struct {
+	text strings.Builder
+	room int
+}
+
+func (b *blocks) addf(format string, args ...any) {
+	if b.room < 0 {
+		return
+	}
+	block := fmt.Sprintf(format, args...)
+	if b.room -= len(block); b.room < 0 {
+		block = "\nThe rest is in " + JSONName + ".\n"
+	}
+	b.text.WriteString(block)
+}
+
+func (b *blocks) String() string { return b.text.String() }
+
+// Markdown is one task's section of summary.md. It is short enough for a pull request.
 func (t *Task) Markdown() string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "## %s: %s\n\n%s\n", code(t.ID), t.Headline(), fenced(t.Goal))
+	out := blocks{room: sectionRoom}
+	out.addf("## %s: %s\n\n%s\n", code(t.ID), t.Headline(), fenced(t.Goal))
 	if t.Detail != "" {
-		fmt.Fprintf(&out, "%s\n", fenced(t.Detail))
+		out.addf("%s\n", fenced(t.Detail))
 	}
 	if t.Branch != "" {
-		fmt.Fprintf(&out, "- Branch: %s at %.12s\n", code(t.Branch), t.Commit)
+		out.addf("- Branch: %s at %.12s\n", code(t.Branch), t.Commit)
 	} else if len(t.Patch) > 0 {
-		fmt.Fprintf(&out, "- Patch: %s\n", code(t.ID+"/"+PatchName))
+		out.addf("- Patch: %s\n", code(t.ID+"/"+PatchName))
 	}
 	if t.Replay {
-		out.WriteString("- The model's replies came from a recording. Tools and checks ran for real.\n")
+		out.addf("- The model's replies came from a recording. Tools and checks ran for real.\n")
 	}
 	if t.Sandbox != "" {
-		fmt.Fprintf(&out, "- Sandbox: %s\n", t.Sandbox)
+		out.addf("- Sandbox: %s\n", t.Sandbox)
 	}
-	fmt.Fprintf(&out, "- Spent: %s, %.1f s\n", spending(t.Usage), t.Seconds)
+	out.addf("- Spent: %s, %.1f s\n", Spending(t.Usage), t.Seconds)
 	t.writeChecks(&out)
 	if t.Answer != "" {
-		fmt.Fprintf(&out, "\n### Answer\n\n%s", fenced(t.Answer))
+		out.addf("\n### Answer\n\n%s", fenced(t.Answer))
 	}
-	writeList(&out, "Refused changes", t.Refusals, func(r session.Refused) string {
-		return fmt.Sprintf("iteration %d, by the %s: %s", r.Iteration, r.By, code(r.Reason))
-	})
-	writeList(&out, "Denied calls", t.Denials, func(d session.Denial) string {
-		return fmt.Sprintf("%s, %s: %s", code(d.Role), code(d.Tool), code(d.Rule))
-	})
-	writeList(&out, "Tests that the task excused", t.Relaxed, func(r session.Relaxation) string { return r.Setting + ": " + code(r.Test) })
-	writeList(&out, "What the sandbox left open", t.SandboxOpen, code)
-	writeList(&out, "Notes", t.Notes, code)
+	for _, list := range t.remarks() {
+		writeList(&out, list)
+	}
 	return out.String()
 }
 
-func (t *Task) writeChecks(out *strings.Builder) {
+func (t *Task) writeChecks(out *blocks) {
 	if len(t.Checks) == 0 {
 		return
 	}
-	out.WriteString("\n| Check | Before | After |\n|---|---|---|\n")
+	out.addf("\n| Check | Before | After |\n|---|---|---|\n")
 	for i, check := range t.Checks {
 		before := ""
 		if i < len(t.Baseline) {
 			before = checkResult(t.Baseline[i])
 		}
-		fmt.Fprintf(out, "| %s | %s | %s |\n", cell(check.Command), before, checkResult(check))
+		out.addf("| %s | %s | %s |\n", cell(check.Command), before, checkResult(check))
 	}
 	for _, check := range t.Checks {
 		if strings.TrimSpace(check.Excerpt) != "" {
-			fmt.Fprintf(out, "\n%s", fenced("$ "+check.Command+"\n"+check.Excerpt))
+			out.addf("\n%s", fenced("$ "+check.Command+"\n"+check.Excerpt))
 		}
 	}
 }
 
-func writeList[T any](out *strings.Builder, heading string, items []T, render func(T) string) {
+func writeList(out *blocks, list remarks) {
 	const most = 100
-	if len(items) == 0 {
-		return
+	out.addf("\n### %s\n\n", list.heading)
+	for _, item := range list.items[:min(len(list.items), most)] {
+		out.addf("- %s\n", strings.TrimPrefix(item.label+": "+code(item.text), ": "))
 	}
-	fmt.Fprintf(out, "\n### %s\n\n", heading)
-	for _, item := range items[:min(len(items), most)] {
-		fmt.Fprintf(out, "- %s\n", render(item))
-	}
-	if len(items) > most {
-		fmt.Fprintf(out, "- and %d more, in %s\n", len(items)-most, JSONName)
+	if more := len(list.items) - most; more > 0 {
+		out.addf("- and %d more, in %s\n", more, JSONName)
 	}
 }
 

@@ -73,10 +73,16 @@ func describe(event session.Event) []string {
 			line += " → " + plain.Line(data.Error, 2*short)
 		}
 		return []string{line}
+	case session.Fault:
+		if data.Retry {
+			return []string{fmt.Sprintf("%s: %s; retrying in %.1f s", event.Session, plain.Line(data.Cause, short), data.WaitSeconds)}
+		}
+	case session.Resumed:
+		return []string{resumption(data)}
 	case session.Refused:
 		return []string{fmt.Sprintf("refused by the %s: %s", data.By, data.Reason)}
 	case session.Compacted:
-		return []string{fmt.Sprintf("%s: compacted from %d to %d tokens", event.Session, data.TokensBefore, data.TokensAfter)}
+		return []string{event.Session + ": " + compaction(data)}
 	case session.TaskEnded:
 		return []string{strings.TrimSuffix(verdict(data.Status, data.Reason, data.Evidence)+": "+data.Detail, ": ")}
 	}

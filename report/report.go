@@ -2,8 +2,10 @@
 package report
 
 import (
+	"strings"
 	"time"
 
+	"powermode/internal/plain"
 	"powermode/internal/session"
 )
 
@@ -15,6 +17,8 @@ type Report struct {
 	SchemaVersion int           `json:"schemaVersion"`
 	Usage         session.Usage `json:"usage"`
 	Tasks         []*Task       `json:"tasks"`
+
+	junit junitHead
 }
 
 // Task is one task's outcome.
@@ -53,6 +57,19 @@ type Task struct {
 
 	// Patch is the content of changes.patch.
 	Patch []byte `json:"-"`
+	// Ended is false for a task that is still running, or was killed.
+	Ended bool `json:"-"`
+
+	timeline []mark
+}
+
+// outline returns the task without its lists and long texts.
+func (t *Task) outline() *Task {
+	return &Task{
+		ID: t.ID, Title: t.Title, Status: t.Status, Reason: t.Reason, Detail: strings.Clone(plain.Clip(t.Detail, 1000)), Evidence: t.Evidence,
+		Iterations: t.Iterations, Sandbox: t.Sandbox, Replay: t.Replay, Base: t.Base, Branch: t.Branch, Commit: t.Commit,
+		Started: t.Started, Seconds: t.Seconds, Summary: t.Summary, Usage: t.Usage, Ended: t.Ended,
+	}
 }
 
 // SessionStatus is what a session was doing when the journal ended.
@@ -66,7 +83,7 @@ const (
 	Compact SessionStatus = "compact"
 )
 
-// Session is one conversation, without its texts, which the journal has.
+// Session is one conversation. report.json leaves its texts to the journal.
 type Session struct {
 	ID        string        `json:"id"`
 	Title     string        `json:"title"`
@@ -78,6 +95,10 @@ type Session struct {
 	Summary  session.Diffstat `json:"summary"`
 	Usage    session.Usage    `json:"usage"`
 	Messages []Message        `json:"messages"`
+
+	system string
+	// history holds the messages whole, and the compactions between them.
+	history []session.Payload
 }
 
 // Message is the outline of a message.

@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"powermode/internal/session"
@@ -22,6 +24,19 @@ func (t *Task) Headline() string {
 	return strings.Join(parts, ", ")
 }
 
+// Tally says how many tasks ended in each way.
+func (r *Report) Tally() string {
+	counts := map[session.Status]int{}
+	for _, t := range r.Tasks {
+		counts[t.Status]++
+	}
+	var parts []string
+	for _, status := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
+	}
+	return strings.TrimSuffix(count(len(r.Tasks), "task")+": "+strings.Join(parts, ", "), ": ")
+}
+
 func verdict(status session.Status, reason session.Reason, evidence session.Evidence) string {
 	if why := string(reason) + string(evidence); why != "" {
 		return fmt.Sprintf("%s (%s)", status, why)
@@ -40,8 +55,12 @@ func diffstat(s session.Diffstat) string {
 	return fmt.Sprintf("%s +%d −%d", count(s.Files, "file"), s.Additions, s.Deletions)
 }
 
-func spending(u session.Usage) string {
+// Spending says what was used, in tokens and money.
+func Spending(u session.Usage) string {
 	tokens := count(u.Prompt()+u.Output, "token")
+	if u.Estimated {
+		tokens = "about " + tokens
+	}
 	switch {
 	case u.Prompt()+u.Output == 0:
 		return "no tokens"
@@ -67,4 +86,16 @@ func checkResult(c session.Check) string {
 		outcomes[test.Outcome]++
 	}
 	return fmt.Sprintf("%s; %d of %s passed", result, outcomes[session.TestPassed], count(len(c.Tests), "test"))
+}
+
+func resumption(r session.Resumed) string {
+	if r.Message == "" {
+		return "resumed"
+	}
+	return "resumed, with the message: " + r.Message
+}
+
+func compaction(c session.Compacted) string {
+	levels := strings.Trim(fmt.Sprint(c.Levels), "[]")
+	return fmt.Sprintf("compacted from %d to %d tokens (levels %s)", c.TokensBefore, c.TokensAfter, levels)
 }

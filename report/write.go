@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -14,43 +13,86 @@ const (
 	JSONName    = "report.json"
 	JUnitName   = "junit.xml"
 	SummaryName = "summary.md"
+	HTMLName    = "report.html"
 	PatchName   = "changes.patch"
 )
 
-// Write puts the report's files in a run's output folder.
+// document is a file that is written a task at a time, so that a batch needs no more memory than its largest task.
+type document interface {
+	add(*Task) error
+	end() error
+}
+
+// Write puts the report's files in the folder that it was loaded from. One that fails does not stop the others.
 func (r *Report) Write(dir string) error {
-	errs := []error{
-		replace(filepath.Join(dir, JSONName), r.JSON),
-		replace(filepath.Join(dir, JUnitName), r.JUnit),
-		replace(filepath.Join(dir, SummaryName), r.Markdown),
+	type output struct {
+		document
+		*draft
 	}
-	for _, task := range r.Tasks {
-		errs = append(errs, replace(filepath.Join(dir, task.ID, PatchName), func(w io.Writer) error {
-			_, err := w.Write(task.Patch)
-			return err
-		}))
+	var outputs []output
+	for name, start := range map[string]func(io.Writer) (document, error){
+		JSONName: r.startJSON, JUnitName: r.startJUnit, SummaryName: r.startMarkdown, HTMLName: r.startPage,
+	} {
+		file := newDraft(filepath.Join(dir, name))
+		doc, err := start(file)
+		file.note(err)
+		outputs = append(outputs, output{doc, file})
+	}
+	var errs []error
+	for _, outline := range r.Tasks {
+		task, err := LoadTask(filepath.Join(dir, outline.ID))
+		for _, out := range outputs {
+			if err != nil {
+				out.note(err)
+			} else {
+				out.note(out.add(task))
+			}
+		}
+		if err == nil {
+			patch := newDraft(filepath.Join(dir, task.ID, PatchName))
+			_, _ = patch.Write(task.Patch) // commit has the error
+			errs = append(errs, patch.commit())
+		}
+	}
+	for _, out := range outputs {
+		out.note(out.end())
+		errs = append(errs, out.commit())
 	}
 	return errors.Join(errs...)
 }
 
-// replace makes a file appear whole or not at all. It does not sync, since the journal can give it again.
-func replace(path string, render func(io.Writer) error) error {
-	draft := path + ".part"
-	file, err := os.Create(draft)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriter(file)
-	if err := errors.Join(render(buffered), buffered.Flush(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(draft))
-	}
-	return os.Rename(draft, path)
+// draft makes a file appear whole or not at all. It does not sync, since the journal can give it again.
+type draft struct {
+	*bufio.Writer
+	path string
+	file *os.File
+	err  error
 }
 
-// JSON writes report.json.
-func (r *Report) JSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
+func newDraft(path string) *draft {
+	file, err := os.Create(path + ".part")
+	return &draft{Writer: bufio.NewWriter(file), path: path, file: file, err: err} // writes to a nil file fail
+}
+
+// note keeps the first error.
+func (d *draft) note(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+}
+
+func (d *draft) commit() error {
+	if d.file == nil {
+		return d.err
+	}
+	d.note(d.Flush())
+	if d.note(d.file.Close()); d.err != nil {
+		return errors.Join(d.err, os.Remove(d.file.Name()))
+	}
+	return os.Rename(d.file.Name(), d.path)
+}
+
+func put(w io.Writer, text string) error {
+	_, err := io.WriteString(w, text)
+	return err
 }

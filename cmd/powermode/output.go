@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 
 	"powermode/internal/session"
 	"powermode/report"
+	"powermode/report/live"
 	"powermode/runner"
 )
 
@@ -23,29 +25,36 @@ func (o *output) addFlags(flags *pflag.FlagSet) {
 
 // run plans and carries out a run, and ends the command with its exit code.
 func (o *output) run(cmd *cobra.Command, options runner.Options) error {
-	options.Observe = o.observer(cmd)
+	var mu sync.Mutex
+	observe := o.lines(cmd)
+	options.Observe = func(event session.Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		observe(event)
+	}
 	plan, err := runner.NewPlan(cmd.Context(), options)
 	if err != nil {
 		return err
 	}
+	closeView := func() {}
+	if !o.json && live.Suits(cmd.ErrOrStderr(), os.Getenv) {
+		view := live.Start(cmd.ErrOrStderr(), plan.Len())
+		observe, closeView = view.Observe, view.Close
+	}
 	result, err := plan.Run(cmd.Context())
+	closeView()
 	if result != nil {
 		o.summarise(cmd, result, plan.Out)
 	}
 	return exitWith(result, err)
 }
 
-func (o *output) observer(cmd *cobra.Command) session.Observer {
-	observers := []session.Observer{report.Progress(cmd.ErrOrStderr())}
-	if o.json {
-		observers = append(observers, report.JSONLines(cmd.OutOrStdout()))
-	}
-	var mu sync.Mutex
+// lines shows events without the live view.
+func (o *output) lines(cmd *cobra.Command) session.Observer {
+	progress, events := report.Progress(cmd.ErrOrStderr()), report.JSONLines(cmd.OutOrStdout())
 	return func(event session.Event) {
-		mu.Lock()
-		defer mu.Unlock()
-		for _, observe := range observers {
-			observe(event)
+		if progress(event); o.json {
+			events(event)
 		}
 	}
 }

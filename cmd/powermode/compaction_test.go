@@ -1,0 +1,124 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"powermode/internal/modeltest"
+	"powermode/internal/session"
+)
+
+const (
+	longGoal    = "Make sum add, after a tour of the library."
+	longSummary = "Decisions: no module of the library needs to change."
+)
+
+// longProject has an Editor that takes the given number of steps. It reads files of every size up to what
+// one read can give, in an order that leaves nothing to fold, and then makes the fix. The server refuses
+// each request for which refusal gives a message.
+func longProject(t *testing.T, steps int, refusal func(modeltest.Request) string) *project {
+	library := files{}
+	for i := range steps {
+		library[fmt.Sprintf("lib%d/%d.txt", i%7, i)] = strings.Repeat(fmt.Sprintf("module %d has nothing to do with sums\n", i), []int{40, 10, 150, 60, 20, 900, 5, 200, 30}[i%9])
+	}
+	p := newProject(t, calcProject, library)
+	var taken atomic.Int32
+	p.serve(func(request modeltest.Request) modeltest.Reply {
+		if message := refusal(request); message != "" {
+			body := fmt.Sprintf(`{"type": "error", "error": {"type": "invalid_request_error", "message": %q}}`, message)
+			return modeltest.Reply{Fault: modeltest.Fault{Status: http.StatusBadRequest, Body: body}}
+		}
+		if request.Role == session.Summarizer {
+			return modeltest.Reply{Text: longSummary}
+		}
+		if request.Role == "editor" {
+			switch step := int(taken.Add(1)); {
+			case step == 1:
+				return modeltest.Reply{Calls: []modeltest.Call{{Tool: "write", Arguments: `{"path": "NOTES.txt", "content": "tour"}`}}}
+			case step < steps-1:
+				return modeltest.Reply{Reasoning: fmt.Sprint("On to ", step), Calls: []modeltest.Call{{Tool: "read", Arguments: fmt.Sprintf(`{"path": "lib%d/%d.txt"}`, step%7, step)}}}
+			case step == steps-1:
+				return modeltest.Reply{Calls: []modeltest.Call{{Tool: "edit", Arguments: `{"path": "calc.sh", "old": "$1 - $2", "new": "$1 + $2"}`}}}
+			}
+		}
+		return modeltest.Reply{Text: "Done."}
+	})
+	p.env = append(p.env, "ANTHROPIC_BASE_URL="+p.server.URL, "ANTHROPIC_API_KEY="+dummyKey)
+	return p
+}
+
+func (p *project) runLong(args ...string) result {
+	p.t.Helper()
+	r := p.powermode(append([]string{"run", p.task("goal: " + longGoal + "\nverify: sh test.sh\nbudget: {tokens: 50000000}\n")}, args...)...)
+	r.want(p.t, 0, "passed/red_to_green")
+	return r
+}
+
+func TestLongSessionFitsItsWindow(t *testing.T) {
+	const stated = "This model's maximum context length is %d tokens."
+	for name, test := range map[string]struct {
+		window, mostRefusals, mostCompactions int
+		model, message                        string
+	}{
+		"128K":                 {128_000, 0, 12, "scripted", fmt.Sprintf(stated, 128_000)},
+		"16K":                  {16_000, 1, 70, "scripted", fmt.Sprintf(stated, 16_000)},
+		"16K, unstated":        {16_000, 3, 70, "openai/scripted", "Your input exceeds the context window of this model."},
+		"32K, bound reasoning": {32_000, 1, 50, "anthropic/scripted", "prompt is too long: 33000 tokens > 32000 maximum"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var refused atomic.Int32
+			p := longProject(t, 200, func(request modeltest.Request) string {
+				if request.Size/4 > test.window {
+					refused.Add(1)
+					return test.message
+				}
+				return ""
+			})
+			r := p.runLong("--model", test.model)
+			p.must(p.server.Refusals())
+			t.Logf("%d refusals, %d compactions", refused.Load(), len(r.Compactions))
+			if int(refused.Load()) > test.mostRefusals || len(r.Compactions) == 0 || len(r.Compactions) > test.mostCompactions {
+				t.Errorf("%d requests were refused, and there were %d compactions", refused.Load(), len(r.Compactions))
+			}
+			steps := map[string]int{}
+			for _, request := range p.server.Requests() {
+				if steps[request.Role]++; !strings.Contains(request.String(), longGoal) {
+					t.Fatalf("the goal is not in\n%.2000s", request)
+				}
+			}
+			if last := p.asked("editor"); steps["editor"] < 200 || !strings.Contains(last, longSummary+"\n\nFiles changed so far: NOTES.txt") {
+				t.Errorf("%d steps, of which the last should have the summary:\n%.3000s", steps["editor"], last)
+			}
+			if r.UsageByRole[session.Summarizer].Output == 0 {
+				t.Error("the summaries were not metered")
+			}
+		})
+	}
+}
+
+func TestSummarizerHasItsOwnModelAndMayFail(t *testing.T) {
+	t.Parallel()
+	var asked atomic.Int32
+	p := longProject(t, 70, func(request modeltest.Request) string {
+		if request.Role == session.Summarizer && asked.Add(1) > 1 {
+			return "No."
+		}
+		return ""
+	})
+	p.must(files{".neuralinverseagent": `{"compaction": {"threshold": 30000}, "models": {"summarizer": "cheap"}}`}.write(p.repo))
+	r := p.runLong()
+	if last := p.asked("editor"); asked.Load() < 2 || !strings.Contains(p.asked(session.Summarizer), "on cheap") || !strings.Contains(last, longSummary+"\n- read lib") {
+		t.Errorf("after %d summaries, the last request should have the first and an outline:\n%.3000s", asked.Load(), last)
+	}
+	if first := r.Compactions[0]; first.TokensBefore < 30_000 || first.TokensAfter > 18_000 || !slices.Contains(first.Levels, 4) {
+		t.Errorf("the first compaction is %+v", first)
+	}
+	if replayed := p.runLong("--replay", r.out, "--branch", "replayed"); len(replayed.Compactions) == 0 {
+		t.Error("the replay did not compact")
+	}
+}
