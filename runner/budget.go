@@ -135,23 +135,24 @@ func (p *Plan) modelsOf(task plannedTask) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// checkBudget refuses a limit that could not be enforced.
-func (p *Plan) checkBudget(task plannedTask) error {
+// unpricedModel names one of a task's models whose price is not known, if there is one.
+func (p *Plan) unpricedModel(task plannedTask) string {
 	for _, name := range p.modelsOf(task) {
-		if err := p.checkPrice(task, name); err != nil {
-			return err
+		if !p.models.client.Priced(name) {
+			return name
 		}
 	}
-	return nil
+	return ""
 }
 
-func (p *Plan) checkPrice(task plannedTask, name string) error {
-	limit := "budget.usd"
+// checkBudget refuses a limit that could not be enforced.
+func (p *Plan) checkBudget(task plannedTask) error {
+	name, limit := p.unpricedModel(task), "budget.usd"
+	if name == "" || task.Budget.USD == 0 && p.options.BudgetUSD == 0 || p.options.Replay != "" {
+		return nil
+	}
 	if task.Budget.USD == 0 {
 		limit = "--budget-usd"
-	}
-	if task.Budget.USD == 0 && p.options.BudgetUSD == 0 || name == "" || p.options.Replay != "" || p.models.client.Priced(name) {
-		return nil
 	}
 	return fmt.Errorf(`%s needs the price of %s, which is not known; give it in %s, in dollars for a million tokens: "modelInfo": {%q: {"input": 3, "output": 15}}`,
 		limit, name, config.FileName, name)
@@ -159,8 +160,7 @@ func (p *Plan) checkPrice(task plannedTask, name string) error {
 
 // mostUSD is the dollar limit that binds a task, or nil if it would call a model of unknown price.
 func (p *Plan) mostUSD(task plannedTask) *float64 {
-	names := p.modelsOf(task)
-	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !p.models.client.Priced(name) }) {
+	if len(p.modelsOf(task)) == 0 || p.unpricedModel(task) != "" {
 		return nil
 	}
 	return new(min(task.Budget.Or(config.DefaultBudget).USD, p.models.usd.limit))

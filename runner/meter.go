@@ -36,9 +36,6 @@ func (m *meter) Window(name string) int { return model.Window(m.next, name) }
 // Complete implements model.Client.
 func (m *meter) Complete(ctx context.Context, request model.Request) (session.Message, error) {
 	j := m.job
-	if err := j.checkPrice(j.task, request.Model); err != nil {
-		return session.Message{}, &session.Stop{Reason: session.Provider, Err: err}
-	}
 	release, err := j.models.admit(ctx, m.claims(request))
 	if err != nil {
 		return session.Message{}, err
