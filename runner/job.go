@@ -10,6 +10,7 @@ import (
 	"powermode/internal/checks"
 	"powermode/internal/config"
 	"powermode/internal/gitrepo"
+	"powermode/internal/model"
 	"powermode/internal/session"
 	"powermode/roles"
 	"powermode/runner/guard"
@@ -56,35 +57,44 @@ type outcome struct {
 
 // runTask records a task from start to end. Only a failure to record is an error.
 func (p *Plan) runTask(ctx context.Context, task plannedTask) error {
+	if p.settled(task) {
+		return nil
+	}
 	dir := filepath.Join(p.Out, task.ID)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	j := &job{Plan: p, task: task, past: newPast(), edited: map[string]gitrepo.Hash{}, logs: &checks.Logs{Dir: filepath.Join(dir, "logs"), Secrets: p.secrets}}
+	j := &job{Plan: p, task: task, edited: map[string]gitrepo.Hash{}, logs: &checks.Logs{Dir: filepath.Join(dir, "logs"), Secrets: p.secrets}}
 	j.guard = &guard.Guard{Task: task.Task, Dir: p.repo.Prefix, TaskFile: p.repo.Relative(task.File), Source: p.repo, Start: p.start}
 	client, observe, err := p.modelFor(task, stop)
 	if err != nil {
 		return err
 	}
-	if j.journal, err = session.CreateJournal(dir, task.ID, p.secrets, observe); err != nil {
+	if err := j.openJournal(dir, observe); err != nil {
 		return err
 	}
-	j.memory = newMemory(j, j.metered(client))
-	j.team = j.newTeam(j.memory)
-	j.team.Memory = j.memory
-	j.team.SkipSessions(j.past.serial)
-	j.journal.Record("", session.TaskStarted{
-		Format: session.Format, Title: task.Title, Goal: task.GoalText(), Verify: task.Verify,
-		Directory: p.dir(), Base: p.repo.Head.String(), Replay: p.options.Replay != "",
-	})
+	j.seatTeam(client)
 	j.journal.Record("", j.conclude(ctx))
 	j.closeWorkspace()
 	return j.journal.Close()
 }
 
+// seatTeam gives the task's sessions their model: first what the journal remembers, then the real one, under
+// what is left of the budget.
+func (j *job) seatTeam(client model.Client) {
+	meter := j.metered(client)
+	for _, charge := range j.past.charges {
+		_ = meter.charge(charge.session, charge.model, charge.usage) // the next call is refused if nothing is left
+	}
+	j.memory = newMemory(j, meter)
+	j.team = j.newTeam(j.memory)
+	j.team.Memory = j.memory
+	j.team.SkipSessions(j.past.serial)
+}
+
 // conclude runs the task, and names its ending, whatever that is.
 func (j *job) conclude(ctx context.Context) session.TaskEnded {
 	limit := j.task.Budget.Or(config.DefaultBudget).Time()
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, session.Stopf(session.Budget, "the task used all of its %s (budget.minutes)", limit))
+	ctx, cancel := context.WithTimeoutCause(ctx, limit-j.past.elapsed, session.Stopf(session.Budget, "the task used all of its %s (budget.minutes)", limit))
 	defer cancel()
 	result, err := j.run(ctx)
 	if err = cmp.Or(context.Cause(ctx), err); err == nil {

@@ -2,6 +2,8 @@ package runner
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -17,7 +19,7 @@ type past struct {
 	started *session.TaskStarted
 	// ended is nil if the task was cut off.
 	ended        *session.TaskEnded
-	spent        session.Usage
+	charges      []charge
 	elapsed      time.Duration
 	instructions []string
 	// changes lists, in order, what calls did to files.
@@ -54,6 +56,12 @@ type leg struct {
 	failures map[string][]session.Check
 }
 
+// charge is a call that was paid for.
+type charge struct {
+	session, model string
+	usage          session.Usage
+}
+
 type step struct {
 	session string
 	number  int
@@ -77,6 +85,9 @@ func newPast() *past { return &past{leg: newLeg(), unsettled: map[string]session
 func loadPast(dir string) (*past, error) {
 	p := newPast()
 	for event, err := range session.ReadJournal(dir) {
+		if errors.Is(err, fs.ErrNotExist) {
+			break
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -116,6 +127,9 @@ func (p *past) add(event session.Event) {
 		p.addMessage(id, data)
 	case session.Call:
 		p.addCall(id, data)
+	case session.Fault:
+		p.charges = append(p.charges, charge{id, data.Model, data.Usage})
+		return
 	case session.Compacted:
 		if at := (step{data.Session, data.Step}); data.Window > 0 {
 			p.overflows[at] = append(p.overflows[at], data.Window)
@@ -125,11 +139,11 @@ func (p *past) add(event session.Event) {
 }
 
 func (p *past) addMessage(id string, message session.Message) {
-	p.spent = p.spent.Plus(message.Usage)
 	if message.Role == session.User {
 		p.said[id] = append(p.said[id], message)
 	} else {
 		p.replies[id] = append(p.replies[id], message)
+		p.charges = append(p.charges, charge{id, message.Model, message.Usage})
 	}
 	if p.iterations > 0 {
 		p.seatID = cmp.Or(p.seatID, id) // an iteration begins by speaking to the Editor

@@ -6,6 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"powermode/internal/gitrepo"
+	"powermode/internal/session"
 )
 
 // planName is the file that holds a run's savedPlan. It is there before the first task starts, so that a run
@@ -14,29 +18,43 @@ const planName = "plan.json"
 
 // savedPlan is what it takes to make a run's plan again. Confinement is left out: a file never widens it.
 type savedPlan struct {
+	Format int
 	// Dir is the absolute path of the run's folder in the repository.
 	Dir string
+	// Prefix is the same folder, relative to the repository's root.
+	Prefix string
 	// Head and Tree name the commit and the tree that the run started from.
-	Head, Tree    string
+	Head, Tree string
+	// Uncommitted is how Tree differs from Head's, which no clone would know.
+	Uncommitted   []gitrepo.File
 	Model, Replay string
+	MaxSteps      int
 	BudgetUSD     float64
 	Batch
 	Delivery
 	Tasks []plannedTask
 }
 
+// save writes the plan of a run that is starting.
 func (p *Plan) save() error {
-	path := filepath.Join(p.Out, planName)
-	if _, err := os.Stat(path); err == nil { // the run is being resumed
+	if p.resumption != nil {
 		return nil
 	}
-	o := p.options
-	encoded, err := json.Marshal(savedPlan{p.dir(), p.repo.Head.String(), p.start.Tree.String(), o.Model, o.Replay, o.BudgetUSD, o.Batch, o.Delivery, p.tasks})
+	return p.write()
+}
+
+func (p *Plan) write() error {
+	o, path := p.options, filepath.Join(p.Out, planName)
+	encoded, err := json.Marshal(savedPlan{
+		Format: session.Format, Dir: p.dir(), Prefix: p.repo.Prefix, Head: p.repo.Head.String(), Tree: p.start.Tree.String(),
+		Uncommitted: p.start.Uncommitted.Files, Model: o.Model, Replay: o.Replay, MaxSteps: p.config.MaxSteps, BudgetUSD: o.BudgetUSD,
+		Batch: o.Batch, Delivery: o.Delivery, Tasks: p.tasks,
+	})
 	if err != nil {
 		return err
 	}
 	draft := path + ".part"
-	if err := os.WriteFile(draft, []byte(p.secrets.Mask(string(encoded))), 0o666); err != nil {
+	if err := os.WriteFile(draft, []byte(p.secrets.MaskJSON(string(encoded))), 0o666); err != nil {
 		return errors.Join(err, os.Remove(draft))
 	}
 	return os.Rename(draft, path)
@@ -47,6 +65,9 @@ func loadPlan(out string) (saved savedPlan, err error) {
 	encoded, err := os.ReadFile(filepath.Join(out, planName))
 	if err == nil {
 		err = json.Unmarshal(encoded, &saved)
+	}
+	if err == nil && (saved.Format > session.Format || !filepath.IsLocal(saved.Prefix) || slices.ContainsFunc(saved.Tasks, func(t plannedTask) bool { return !filepath.IsLocal(t.ID) || t.ID == "." })) {
+		err = errors.New("its plan is damaged, or needs a newer powermode")
 	}
 	if err != nil {
 		return saved, fmt.Errorf("%s holds no run that can go on: %w", out, err)

@@ -58,6 +58,16 @@ func lock(file *os.File) error {
 	return nil // a file system without locks must not stop a run
 }
 
+// CheckIdle returns ErrLive if a process is writing the journal in the folder dir.
+func CheckIdle(dir string) error {
+	file, err := os.Open(filepath.Join(dir, JournalName))
+	if err != nil {
+		return nil // nobody writes a journal that is not there
+	}
+	defer file.Close()
+	return lock(file)
+}
+
 // ReopenJournal goes on with the journal in the folder dir, less a torn last line.
 func ReopenJournal(dir, task string, secrets *secrets.Set, observe Observer) (*Journal, error) {
 	file, err := os.OpenFile(filepath.Join(dir, JournalName), os.O_RDWR|os.O_APPEND, 0)
