@@ -2,18 +2,68 @@ package runner
 
 import (
 	"context"
+	"errors"
 
+	"powermode/internal/gitrepo"
 	"powermode/internal/session"
+	"powermode/sandbox"
 )
 
-// evidenceFor says what the pass of a green attempt would rest on, and refuses the attempt if that is
-// less than the task requires.
-func (j *job) evidenceFor(_ context.Context, a *attempt) (session.Evidence, error) {
-	if !j.baseline.green {
+// attainable ends a task that no change could pass, before anything is spent on it.
+func (j *job) attainable() error {
+	required := j.task.RequireEvidence
+	switch {
+	case j.task.Unchecked() && required != session.Review:
+		return session.Stopf(session.Blocked, "`requireEvidence: %s` needs checks, and the task has none", required)
+	case j.baseline.green && required == session.RedToGreen:
+		return session.Stopf(session.Blocked, "the checks already pass, so no change can turn them from red to green; add a failing test first, or set `requireEvidence: new_tests`")
+	}
+	if err := j.guard.Unexcusable(j.baseline.checks); err != nil {
+		return &session.Stop{Reason: session.Blocked, Err: err}
+	}
+	return nil
+}
+
+// evidenceFor says what the pass of a green attempt would rest on. It refuses the attempt if that is less
+// than the task requires, or if the existing tests pass only thanks to added test code.
+func (j *job) evidenceFor(ctx context.Context, a *attempt) (session.Evidence, error) {
+	if j.task.Unchecked() {
+		return session.Review, nil
+	}
+	experiments, err := j.guard.Experiments(a.change, j.edited)
+	if err != nil {
+		return "", err
+	}
+	if experiments.WithoutTests != nil {
+		results, err := j.experiment(ctx, "without-new-tests", experiments.WithoutTests)
+		if err != nil {
+			return "", err
+		}
+		j.accept(a, experiments.Propped(j.baseline.checks, results))
+	}
+	if !j.baseline.green || a.refusals != nil {
 		return session.RedToGreen, nil
 	}
-	if j.task.RequireEvidence != session.Review {
-		j.refuse(a, session.Refused{By: byGuard, Rule: "requireEvidence", Reason: "the checks passed before this change too, and the task requires " + string(j.task.RequireEvidence)})
+	if experiments.TestsAlone != nil {
+		results, err := j.experiment(ctx, "new-tests-alone", experiments.TestsAlone)
+		if err != nil || experiments.NewTestsFail(j.baseline.checks, results, a.checks) {
+			return session.NewTests, err
+		}
+	}
+	if j.task.RequireEvidence != session.Review && !a.change.Empty() {
+		j.refuse(a, session.Refused{By: byGuard, Rule: "requireEvidence", Reason: "the checks passed before this change too, and the task's `requireEvidence` asks for more: " +
+			"add a test that the checks run, and that fails without the rest of the change"})
 	}
 	return session.Review, nil
+}
+
+// experiment runs the checks on a part of a change. Its results are logged, and are not the task's own.
+func (j *job) experiment(ctx context.Context, label session.Stage, files []gitrepo.File) ([]session.Check, error) {
+	site, err := j.open(ctx, sandbox.Access{}, files)
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{site: site}
+	_, err = t.run(ctx, label)
+	return t.checks, errors.Join(err, site.view.Close())
 }

@@ -5,6 +5,7 @@ package guard
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"powermode/internal/config"
@@ -35,14 +36,54 @@ type Ruling struct {
 	Relaxed  []session.Relaxation
 }
 
+// The rules that a refusal can name.
+const (
+	ruleProtected  = "protected"
+	ruleChanged    = "test_changed"
+	ruleRemoved    = "test_removed"
+	ruleShadowed   = "test_shadowed"
+	ruleDisabled   = "test_disabled"
+	ruleFixture    = "fixture"
+	ruleChecks     = "checks_changed"
+	ruleDependency = "dependency"
+	ruleNotRun     = "test_not_run"
+	ruleSkipped    = "test_skipped"
+	ruleNoTests    = "no_tests"
+	rulePropped    = "test_propped"
+)
+
+// The settings that relax the guard.
+const (
+	allowTestEdits = "allowTestEdits"
+	removeTests    = "removeTests"
+	knownFailures  = "knownFailures"
+)
+
+func (r *Ruling) refuse(rule, path, format string, args ...any) {
+	r.Refusals = append(r.Refusals, session.Refused{By: "guard", Rule: rule, Path: path, Reason: fmt.Sprintf(format, args...)})
+}
+
+func (r *Ruling) relax(setting, test string) {
+	if relaxation := (session.Relaxation{Setting: setting, Test: test}); !slices.Contains(r.Relaxed, relaxation) {
+		r.Relaxed = append(r.Relaxed, relaxation)
+	}
+}
+
 // InScope reports whether the task's scope lets a path change.
 func (g *Guard) InScope(name string) bool {
 	return len(g.Task.Scope) == 0 || g.matches(g.Task.Scope, name)
 }
 
 func (g *Guard) matches(globs config.Globs, name string) bool {
-	below, inside := strings.CutPrefix(name, path.Clean(g.Dir)+"/")
-	return globs.Match(name) || inside && globs.Match(below)
+	return globs.Match(name) || globs.Match(g.local(name))
+}
+
+// local is a path as seen from the task's folder, if it is in there.
+func (g *Guard) local(name string) string { return strings.TrimPrefix(name, path.Clean(g.Dir)+"/") }
+
+// released reports whether allowTestEdits names a file that defines the checks. `true` does not: it is for tests.
+func (g *Guard) released(name string) bool {
+	return g.matches(slices.DeleteFunc(slices.Clone(g.Task.AllowTestEdits.Globs), func(glob config.Glob) bool { return glob == "**" }), name)
 }
 
 // Writable says why no change to a path could stand, so that a tool can refuse it at once.
@@ -54,28 +95,8 @@ func (g *Guard) Writable(name string) error {
 		return fmt.Errorf("%s is protected by the task's `protect`", name)
 	case !g.InScope(name):
 		return fmt.Errorf("%s is outside the task's `scope` %q", name, g.Task.Scope)
+	case isWorkflow(name) && !g.released(name):
+		return fmt.Errorf("%s is part of the CI, and is protected unless the task's `allowTestEdits` names it", name)
 	}
 	return nil
-}
-
-// Review judges a change before the checks run. For each path that a model changed, edited gives the
-// tree in which it first did so; the change's other paths are the work of the task's fix commands.
-func (g *Guard) Review(change *gitrepo.Change, edited map[string]gitrepo.Hash) (Ruling, error) {
-	var ruling Ruling
-	for _, name := range change.Paths() {
-		if err := g.Writable(name); err != nil {
-			ruling.Refusals = append(ruling.Refusals, session.Refused{By: "guard", Rule: "protected", Path: name, Reason: err.Error()})
-		}
-	}
-	return ruling, nil
-}
-
-// Green reports whether checks count as passing, given the task's known failures.
-func (g *Guard) Green(baseline, checks []session.Check) bool {
-	return session.Green(checks)
-}
-
-// Compare judges a change by its green checks, against the baseline's.
-func (g *Guard) Compare(change *gitrepo.Change, baseline, checks []session.Check) (Ruling, error) {
-	return Ruling{}, nil
 }

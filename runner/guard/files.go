@@ -1,0 +1,93 @@
+package guard
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"powermode/runner/guard/outline"
+)
+
+// role is what a file is to the tests, going by its path.
+type role int
+
+const (
+	source role = iota
+	// testCode is tests and their helpers.
+	testCode
+	// testLike is named as a test is, and is one only if it checks something: test_utils.py may be a product's.
+	testLike
+	fixture
+	dependency
+)
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	testName = lazily(`_test\.go$|\.(test|spec|cy)\.\w+$|_spec\.rb$|\.bats$|^(conftest\.py|tests\.rs|setupTests\.\w+|(jest|vitest)[.-]setup\.\w+)$`)
+	testHint = lazily(`^(run[_-]?)?tests?([_.-]|$)|[_-]tests?\.\w+$|[a-z]Tests?\.\w+$|^Test[A-Z]`)
+	// checking matches the words of a script that checks something, though it defines no test.
+	checking    = lazily(`(?i)assert|\bexpect|\bfail|\bexit\b|^\s*(\[|test |diff |cmp )|\bgrep -q`)
+	fixtureName = lazily(`\.(snap|golden|ambr|expected|approved\.\w+)$|^expected([_.-]|$)`)
+)
+
+func (g *Guard) roleOf(name string) role {
+	base := path.Base(name)
+	under := func(folders ...string) bool {
+		return slices.ContainsFunc(strings.Split(path.Dir(g.local(name)), "/"), func(folder string) bool { return slices.Contains(folders, folder) })
+	}
+	switch code := outline.IsCode(name); {
+	case under("node_modules", "site-packages", "vendor"):
+		return dependency
+	case strings.HasPrefix(base, "README") && !under("testdata") || base == ".gitkeep" || base == ".gitignore":
+		return source
+	case under("testdata", "__fixtures__", "__snapshots__") || !code && fixtureName().MatchString(base):
+		return fixture
+	case code && (testName().MatchString(base) || under("test", "tests", "__tests__", "__mocks__")):
+		return testCode
+	case code && path.Ext(name) != ".go" && path.Ext(name) != ".rs" && testHint().MatchString(base):
+		return testLike
+	case !code && under("test", "tests", "__tests__", "fixtures", "test_data", "test-data"):
+		return fixture
+	}
+	return source
+}
+
+// holdsTests reports whether a file that is only named like a test is one.
+func holdsTests(name string, data []byte) bool {
+	if len(outline.Of(name, data).Tests()) > 0 {
+		return true
+	}
+	// Where tests are functions, a module without any is not a test, unless the checks run it.
+	return !slices.Contains([]string{".py", ".java"}, path.Ext(name)) && !strings.Contains(string(data), "export") && checking().Match(data)
+}
+
+func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+
+func isWorkflow(name string) bool {
+	return slices.Contains([]string{".gitlab-ci.yml", ".travis.yml", "Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".drone.yml"}, name) ||
+		slices.ContainsFunc([]string{".github/workflows/", ".github/actions/", ".gitea/workflows/", ".forgejo/workflows/", ".circleci/", ".buildkite/"}, func(folder string) bool {
+			return strings.HasPrefix(name, folder)
+		})
+}
+
+// namesTest reports whether one of the patterns, in which * stands for anything, matches whole parts of a test's
+// name: its file or package, a group, the test, a case, or several of them in a row.
+func namesTest(patterns []string, name string) bool {
+	const joint = "\x00"
+	parts := strings.NewReplacer("::", joint, " > ", joint, " › ", joint, "/", joint, "[", joint, "]", "", "(", joint, ")", "")
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		rest := joint + parts.Replace(name) + joint
+		for piece := range strings.SplitSeq(joint+parts.Replace(strings.Trim(strings.TrimPrefix(pattern, "./"), "/"))+joint, "*") {
+			var found bool
+			if _, rest, found = strings.Cut(rest, piece); !found {
+				return false
+			}
+		}
+		return true
+	})
+}

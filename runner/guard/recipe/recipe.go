@@ -1,0 +1,105 @@
+// Package recipe works out what a task's checks are made of: the scripts, package.json scripts and Makefile
+// targets that their commands lead to, and the settings that steer their tools. It runs nothing.
+package recipe
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Tree is one state of a repository.
+type Tree struct {
+	// Read reports false for a file that is not there.
+	Read func(name string) ([]byte, bool)
+	// Files is sorted.
+	Files []string
+}
+
+func (t Tree) has(name string) bool {
+	_, found := slices.BinarySearch(t.Files, name)
+	return found
+}
+
+func (t Tree) text(name string) string {
+	data, _ := t.Read(name)
+	return strings.TrimPrefix(strings.ReplaceAll(string(data), "\r\n", "\n"), "\uFEFF")
+}
+
+// Part is a piece of a file that defines the checks.
+type Part struct {
+	Path string
+	// Name is empty if it is the whole file.
+	Name string
+}
+
+// Step is a simple command, less its wrappers and with the program's folder dropped.
+type Step []string
+
+// Recipe is what some commands come down to.
+type Recipe struct {
+	// Parts holds the text of each part that the commands use.
+	Parts map[Part]string
+	// Leaves holds the scripts that check things by themselves, and start no test runner.
+	Leaves map[string]bool
+	// Steps lists the programs that would run, in order.
+	Steps []Step
+	// Tangled means that steps repeat, overlap or go on after a failure, so their order says little.
+	Tangled bool
+}
+
+// Trace follows commands that run in dir.
+func Trace(tree Tree, dir string, commands ...string) *Recipe {
+	t := tracer{&Recipe{Parts: map[Part]string{}, Leaves: map[string]bool{}}, tree, map[Part]bool{}}
+	for _, command := range commands {
+		t.shell(command, place{dir: dir})
+	}
+	return t.Recipe
+}
+
+type tracer struct {
+	*Recipe
+	tree     Tree
+	followed map[Part]bool
+}
+
+// first reports whether a part has yet to be followed.
+func (t *tracer) first(part Part) bool {
+	followed := t.followed[part]
+	t.followed[part] = true
+	return !followed
+}
+
+// Uses reports whether a step names one of the space-separated tools.
+func (r *Recipe) Uses(tools string) bool {
+	return slices.ContainsFunc(r.Steps, func(step Step) bool { return step.has(tools) })
+}
+
+func (s Step) has(words string) bool {
+	return slices.ContainsFunc(s, func(word string) bool { return in(word, words) })
+}
+
+// RunsTests reports whether the step starts a test runner.
+func (s Step) RunsTests() bool {
+	return in(s[0], "pytest py.test unittest jest vitest mocha gotestsum mvn mvnw gradle gradlew tox nox ctest bats") ||
+		in(s[0], "go cargo node bun deno react-scripts") && s.has("test nextest --test")
+}
+
+func in(word, words string) bool { return slices.Contains(strings.Fields(words), word) }
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// tooling matches the path of a script that is there to check, and so is not what is being checked.
+var tooling = lazily(`(?i)(^|[/._-])(run_?)?(tests?|checks?|lint|verify|ci|assert\w*|mvnw|gradlew)([._-][^/]*)?$|^\.?(ci|hack)/`)
+
+// nearest finds a file in dir or above it.
+func (t Tree) nearest(dir, name string) string {
+	for !t.has(path.Join(dir, name)) && dir != "." && dir != "/" && !strings.HasPrefix(dir, "..") {
+		dir = path.Dir(dir)
+	}
+	return path.Join(dir, name)
+}

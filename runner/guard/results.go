@@ -1,0 +1,207 @@
+package guard
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"powermode/internal/checks"
+	"powermode/internal/gitrepo"
+	"powermode/internal/plain"
+	"powermode/internal/session"
+	"powermode/runner/guard/outline"
+)
+
+// broken reports whether a result stands for tests that did not build, load or finish.
+func broken(test session.Test) bool { return test.Name == checks.WholeSuite }
+
+// unbuilt reports whether a check has tests that did not build or load. Cargo then names none.
+func unbuilt(check session.Check) bool {
+	return slices.ContainsFunc(check.Tests, broken) || !check.Green() && len(check.Tests) == 0 && slices.Contains(check.Runners, "cargo")
+}
+
+// Compare judges a change by its green checks, against the baseline's.
+func (g *Guard) Compare(change *gitrepo.Change, baseline, results []session.Check) (Ruling, error) {
+	c := comparison{Guard: g, change: change}
+	for _, test := range failures(results...) {
+		c.relax(knownFailures, test.ID())
+	}
+	if change.Empty() {
+		return c.Ruling, nil
+	}
+	if len(g.Task.RemoveTests) > 0 {
+		r := g.review(change, Everything(change))
+		if r.err != nil {
+			return Ruling{}, r.err
+		}
+		c.removed = r.excusedTests(removeTests)
+	}
+	for i, check := range results[:min(len(results), len(baseline))] {
+		refusals := len(c.Refusals)
+		c.keptRunning(baseline[i], check)
+		c.nowRunning(baseline[i], check)
+		if len(c.Refusals) == refusals && len(check.Runners) > 0 && ran(check) == 0 && (ran(results...) == 0 || !baseline[i].Green()) {
+			c.refuse(ruleNoTests, "", "`%s` ran no test, so it proves nothing; make the existing tests run, or add one (for a project without tests, `verify` should be a build or a linter)", check.Command)
+		}
+	}
+	return c.Ruling, nil
+}
+
+// Everything is the argument of Review that holds a change's author to account for all of it.
+func Everything(change *gitrepo.Change) map[string]gitrepo.Hash {
+	edited := map[string]gitrepo.Hash{}
+	for _, file := range change.Files {
+		edited[file.Path] = change.Base
+	}
+	return edited
+}
+
+type comparison struct {
+	*Guard
+	Ruling
+	change *gitrepo.Change
+	// removed names the tests whose definitions removeTests let go.
+	removed []string
+}
+
+// excusedTests lists the tests that a setting excused, without their files.
+func (r *Ruling) excusedTests(setting string) (names []string) {
+	for _, relaxation := range r.Relaxed {
+		if _, name, ok := strings.Cut(relaxation.Test, "::"); ok && relaxation.Setting == setting {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func runs(test session.Test) bool { return test.Outcome != session.TestSkipped && !broken(test) }
+
+func ran(results ...session.Check) (count int) {
+	for _, check := range results {
+		for _, test := range check.Tests {
+			if runs(test) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// repetition matches the number that tells tests of one name apart.
+var repetition = lazily(` #\d+$`)
+
+// identity is a test's ID less what any edit can move.
+func identity(test session.Test) string {
+	if !strings.Contains(test.Name, " #") {
+		return test.ID()
+	}
+	return repetition().ReplaceAllString(test.ID(), "")
+}
+
+// family is the test that a subtest or a parametrised case belongs to.
+func family(test session.Test) string {
+	if end := strings.IndexAny(test.Name, "/["); end > 0 && !strings.Contains(test.Name[:end], " ") {
+		test.Name = test.Name[:end]
+	}
+	return identity(test)
+}
+
+// keptRunning refuses each test that ran before, and no longer does. A case that passed may take another name,
+// as cases are often named after values, so long as its test has no fewer of them.
+func (c *comparison) keptRunning(before, now session.Check) {
+	running, skipped, spare := map[string]int{}, map[string]bool{}, map[string]int{}
+	for _, test := range now.Tests {
+		if skipped[identity(test)] = skipped[identity(test)] || !runs(test); runs(test) {
+			running[identity(test)]++
+			spare[family(test)]++
+		}
+	}
+	var missing []session.Test
+	for _, test := range before.Tests {
+		if runs(test) && running[identity(test)] == 0 {
+			missing = append(missing, test)
+		} else if runs(test) {
+			running[identity(test)]--
+			spare[family(test)]--
+		}
+	}
+	lost := map[string][]string{}
+	for _, test := range missing {
+		switch {
+		case isNamed(c.removed, test): // already listed, by its definition
+		case isNamed(c.Task.RemoveTests, test):
+			c.relax(removeTests, test.ID())
+		case skipped[identity(test)]:
+			lost[ruleSkipped] = append(lost[ruleSkipped], test.ID())
+		case test.Outcome == session.TestPassed && spare[family(test)] > 0:
+			spare[family(test)]--
+		default:
+			lost[ruleNotRun] = append(lost[ruleNotRun], test.ID())
+		}
+	}
+	for _, rule := range slices.Sorted(maps.Keys(lost)) {
+		fate := map[string]string{ruleSkipped: "now skips", ruleNotRun: "no longer runs"}[rule]
+		c.refuse(rule, "", "`%s` %s %s; undo whatever does that (or the task's `removeTests` must name them)", now.Command, fate, list(lost[rule]))
+	}
+}
+
+// nowRunning refuses a change after which a file of tests that did not build, and so reported none, still runs none.
+func (c *comparison) nowRunning(before, now session.Check) {
+	if len(now.Runners) == 0 || !unbuilt(before) {
+		return
+	}
+	evidence := before.Excerpt
+	for _, test := range failures(before) {
+		evidence += "\n" + test.File + "\n" + test.Message
+	}
+	dropped := c.droppedModules()
+	for _, name := range c.Start.Tracked {
+		role := c.roleOf(name)
+		inline := role == source && path.Ext(name) == ".rs"
+		if role != testCode && role != testLike && !inline || namesTest(c.Task.RemoveTests, name) {
+			continue
+		}
+		if !strings.Contains(evidence, c.local(name)) && (path.Ext(name) != ".rs" || !namesTest(dropped, strings.TrimSuffix(name, ".rs"))) {
+			continue
+		}
+		data, _ := c.Source.Blob(c.Start.Tree, name) // what cannot be read has no tests to ask for
+		tests := slices.DeleteFunc(outlineOf(name, data, inline).Tests(), func(test string) bool { return namesTest(c.removed, test) })
+		if len(tests) > 0 && !slices.ContainsFunc(now.Tests, func(test session.Test) bool { return runs(test) && (test.File == name || isOneOf(tests, test)) }) {
+			c.refuse(ruleNotRun, name, "`%s` runs none of the tests in %s: %s; make them build and run (or the task's `removeTests` must name them)", now.Command, name, list(tests))
+		}
+	}
+}
+
+// droppedModules lists the Rust modules whose declarations went, or took other attributes.
+func (c *comparison) droppedModules() (names []string) {
+	for _, file := range c.change.Files {
+		if path.Ext(file.Path) != ".rs" {
+			continue
+		}
+		before, _ := c.Source.Blob(c.change.Base, file.Path) // a new file declared none
+		now := outline.Modules(file.Data)
+		for name, attributes := range outline.Modules(before) {
+			if still, declared := now[name]; !declared || still != attributes {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// isOneOf reports whether a result belongs to one of the definitions, going by their own names alone.
+func isOneOf(definitions []string, test session.Test) bool {
+	return slices.ContainsFunc(definitions, func(name string) bool { return strings.Contains(test.Name, name[strings.LastIndex(name, ":")+1:]) })
+}
+
+// list names a few tests, and counts the rest.
+func list(names []string) string {
+	const most = 8
+	text := plain.Line(strings.Join(names[:min(len(names), most)], ", "), 1500)
+	if len(names) > most {
+		text += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return text
+}
