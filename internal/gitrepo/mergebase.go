@@ -1,0 +1,59 @@
+package gitrepo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+// StartAtMergeBase takes the merge base of ref and HEAD for the starting point: Head and start come to describe that
+// commit. It returns the change that leads from there to the checkout. Nothing is written but objects.
+func (r *Repo) StartAtMergeBase(ctx context.Context, start *Start, ref string) (*Change, error) {
+	commit, err := r.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	if err != nil {
+		return nil, fmt.Errorf("%q names no commit here; check --base, or fetch it", ref)
+	}
+	out, err := r.git(ctx, "merge-base", strings.TrimSpace(string(commit)), r.Head.String())
+	if err != nil {
+		return nil, fmt.Errorf("%q and HEAD have no commit in common; in a shallow clone, fetch more history (fetch-depth: 0)", ref)
+	}
+	base := plumbing.NewHash(strings.TrimSpace(string(out)))
+	change := &Change{Tree: start.Tree}
+	if change.Base, err = r.TreeOf(base); err != nil {
+		return nil, err
+	}
+	if out, err = r.git(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", change.Base.String(), change.Tree.String()); err != nil {
+		return nil, err
+	}
+	paths := splitNUL(out)
+	slices.Sort(paths)
+	if change.Files, err = r.Files(ctx, change.Tree, paths); err != nil {
+		return nil, err
+	}
+	if out, err = r.git(ctx, "ls-tree", "-r", "-z", "--name-only", change.Base.String()); err != nil {
+		return nil, err
+	}
+	r.Head, start.Tree, start.Dirty, start.Tracked = base, change.Base, false, splitNUL(out)
+	slices.Sort(start.Tracked)
+	return change, r.rejectSubmodules(change)
+}
+
+// rejectSubmodules objects to a moved submodule, of which the checkout has only one side.
+func (r *Repo) rejectSubmodules(change *Change) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, trees := range []*treeReader{r.trees(change.Base), r.trees(change.Tree)} {
+		for _, name := range change.Paths() {
+			if entry, err := trees.entry(name); err != nil {
+				return err
+			} else if entry.Mode == filemode.Submodule {
+				return &Unfit{name, "the change moves this submodule, so the state before it cannot be checked; pass a --base after that commit"}
+			}
+		}
+	}
+	return nil
+}
