@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build test lint demo test-live
+.PHONY: build test test-full test-live lint demo prices
 
 build:
 	go build -trimpath -ldflags '-s -w' -o bin/powermode ./cmd/powermode
@@ -8,6 +8,10 @@ build:
 # RACE=1 adds the race detector, which needs a C compiler.
 test:
 	$(if $(RACE),CGO_ENABLED=1 )go test $(if $(RACE),-race) -timeout 40m ./...
+
+# Also kills and resumes a run at a hundred points, where `test` takes a few.
+test-full:
+	FULL_TESTS=1 $(MAKE) test
 
 lint:
 	golangci-lint run ./...
@@ -18,3 +22,8 @@ demo: build
 
 test-live:
 	bash .ci/live
+
+# Refreshes the prices and context windows from the latest LiteLLM.
+prices:
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && python3 -m pip download -q --no-deps --only-binary :all: -d "$$dir" litellm && \
+	  go run internal/model/catalog/refresh.go "$$dir"/litellm-*.whl internal/model/catalog
