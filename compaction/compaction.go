@@ -142,7 +142,12 @@ func dropReasoning(h history) history {
 	return out
 }
 
+// withoutReasoning also disowns the message. Some providers refuse their own calls without the reasoning
+// that led to them, whereas all take another model's.
 func withoutReasoning(message session.Message) session.Message {
-	message.Parts = slices.DeleteFunc(slices.Clone(message.Parts), func(part session.Part) bool { return part.Type == session.Reasoning })
+	parts := slices.DeleteFunc(slices.Clone(message.Parts), func(part session.Part) bool { return part.Type == session.Reasoning })
+	if len(parts) < len(message.Parts) {
+		message.Parts, message.Model = parts, ""
+	}
 	return message
 }

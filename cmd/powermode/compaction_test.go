@@ -61,18 +61,19 @@ func (p *project) runLong(args ...string) result {
 func TestLongSessionFitsItsWindow(t *testing.T) {
 	const stated = "This model's maximum context length is %d tokens."
 	for name, test := range map[string]struct {
-		window, mostRefusals, mostCompactions int
-		model, message                        string
+		window, steps, mostRefusals, mostCompactions int
+		model, message                               string
 	}{
-		"128K":                 {128_000, 0, 12, "scripted", fmt.Sprintf(stated, 128_000)},
-		"16K":                  {16_000, 1, 70, "scripted", fmt.Sprintf(stated, 16_000)},
-		"16K, unstated":        {16_000, 3, 70, "openai/scripted", "Your input exceeds the context window of this model."},
-		"32K, bound reasoning": {32_000, 1, 50, "anthropic/scripted", "prompt is too long: 33000 tokens > 32000 maximum"},
+		"128K":           {128_000, 200, 0, 6, "scripted", fmt.Sprintf(stated, 128_000)},
+		"16K":            {16_000, 200, 1, 50, "scripted", fmt.Sprintf(stated, 16_000)},
+		"16K, unstated":  {16_000, 60, 3, 20, "scripted", "Your input exceeds the context window of this model."},
+		"32K, Messages":  {32_000, 60, 1, 10, "anthropic/scripted", "prompt is too long: 33000 tokens > 32000 maximum"},
+		"32K, Responses": {32_000, 60, 1, 10, "openai/scripted", fmt.Sprintf(stated, 32_000)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var refused atomic.Int32
-			p := longProject(t, 200, func(request modeltest.Request) string {
+			p := longProject(t, test.steps, func(request modeltest.Request) string {
 				if request.Size/4 > test.window {
 					refused.Add(1)
 					return test.message
@@ -91,7 +92,7 @@ func TestLongSessionFitsItsWindow(t *testing.T) {
 					t.Fatalf("the goal is not in\n%.2000s", request)
 				}
 			}
-			if last := p.asked("editor"); steps["editor"] < 200 || !strings.Contains(last, longSummary+"\n\nFiles changed so far: NOTES.txt") {
+			if last := p.asked("editor"); steps["editor"] < test.steps || !strings.Contains(last, longSummary+"\n\nFiles changed so far: NOTES.txt") {
 				t.Errorf("%d steps, of which the last should have the summary:\n%.3000s", steps["editor"], last)
 			}
 			if r.UsageByRole[session.Summarizer].Output == 0 {
