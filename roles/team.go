@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -24,29 +25,96 @@ type Team struct {
 	Model string
 	// Memory is what an earlier run of the task finished, and records what this one does to files.
 	Memory Memory
+	// Seat is the role that the task names.
+	Seat Role
 
-	serial atomic.Int32
-	mu     sync.Mutex
-	used   []string
+	// These are set before the first session starts.
+
+	// Project is what every session is told of the repository.
+	Project string
+	// Lint is the lint tool, which needs a view of its own.
+	Lint tools.Tool
+	// Extensions are the tools of MCP servers.
+	Extensions []tools.Tool
+
+	children children
+	serial   atomic.Int32
+	mu       sync.Mutex
+	used     []string
 }
 
 // Start opens a session in which role works on a workspace.
 func (t *Team) Start(role Role, workspace *tools.Workspace, title string) *Session {
-	s := &Session{
-		team:      t,
-		id:        fmt.Sprintf("%s-%d", role.Name, t.serial.Add(1)),
-		rights:    rights{role: role, config: t.Config},
-		workspace: workspace,
-		system:    role.instructions() + "\n" + prompt("common"),
-		models:    t.modelsFor(role),
+	return t.start(fmt.Sprintf("%s-%d", role.Name, t.serial.Add(1)), role, workspace, title, nil)
+}
+
+// start opens a session. For a sub-agent, turn is its place among the task's others.
+func (t *Team) start(id string, role Role, workspace *tools.Workspace, title string, turn *slot) *Session {
+	s := &Session{team: t, id: id, rights: rights{role: role, config: t.Config}, workspace: workspace, models: t.modelsFor(role)}
+	started := session.Started{Agent: role.ID(), Title: title}
+	if turn != nil {
+		s.parent, started.Parent = &turn.parent.rights, turn.parent.id
 	}
-	s.specs = s.offered()
-	t.Journal.Record(s.id, session.Started{Agent: role.Name, Title: title, System: s.system})
+	s.equip(turn)
+	s.specs, s.system = s.offered(), t.Secrets.Mask(s.instructions())
+	started.System = s.system
+	t.Journal.Record(s.id, started)
 	return s
+}
+
+// equip gives a session its tools.
+func (s *Session) equip(turn *slot) {
+	shared := []tools.Tool{
+		tools.Read, tools.List, tools.Glob, tools.Grep, s.team.Lint, tools.Edit, tools.Write, tools.Delete, tools.Move,
+		tools.Bash, tools.GiveUp, tools.Verdict, tools.Findings,
+	}
+	for _, name := range s.role.whitelist {
+		switch name {
+		case "terminal":
+			terminals := new(tools.Terminals)
+			s.role.tools, s.afterTurn = append(s.role.tools, terminals.Tool()), append(s.afterTurn, terminals.Close)
+		case "spawn":
+			s.role.tools = append(s.role.tools, s.spawner(turn))
+		default:
+			s.role.tools = append(s.role.tools, shared[slices.IndexFunc(shared, func(tool tools.Tool) bool { return tool.Name == name })])
+		}
+	}
+	for _, tool := range s.team.Extensions {
+		// A server cannot be held to a sub-agent's paths.
+		if tool.Effect == tools.Reads || s.role.Writes() && s.parent == nil {
+			s.role.tools = append(s.role.tools, tool)
+		} else {
+			s.withheld = append(s.withheld, tool.Name)
+		}
+	}
+}
+
+// instructions is a session's system prompt.
+func (s *Session) instructions() string {
+	briefs := slices.Clone(s.role.briefs)
+	if s.role.Writes() {
+		briefs = append(briefs, "writing")
+	}
+	if s.parent != nil {
+		briefs = append(briefs, "child")
+	} else if s.role.Writes() {
+		briefs = append(briefs, "seat")
+	}
+	var parts []string
+	for _, name := range append(briefs, "common") {
+		parts = append(parts, prompt(name))
+	}
+	if own := s.config.Agents[s.role.agent].Instructions; own != "" {
+		parts = append(parts, "## Your instructions\n"+own+"\n")
+	}
+	return strings.Join(append(parts, "Working directory: "+s.workspace.WorkingDir()+"\n"+s.team.Project), "\n")
 }
 
 // modelsFor lists the models that a role escalates through. It is never empty, though a name may be.
 func (t *Team) modelsFor(role Role) []string {
+	if own := t.Config.Agents[role.agent].Model; own != "" {
+		return []string{own}
+	}
 	if own := t.Config.Models[config.RoleName(role.Name)]; len(own) > 0 {
 		return own
 	}
@@ -68,7 +136,33 @@ func (t *Team) noteModel(name string) {
 	}
 }
 
-// MayWrite reports whether the permissions leave any way to change a file's content.
+// MayWrite reports whether the permissions leave the seat any way to change a file's content.
 func (t *Team) MayWrite() bool {
-	return t.Config.Permission(tools.Edit.Name).Level == config.Allow || t.Config.Permission(tools.Write.Name).Level == config.Allow
+	return slices.ContainsFunc([]tools.Tool{tools.Edit, tools.Write}, func(tool tools.Tool) bool {
+		return t.Config.AgentPermission(t.Seat.agent, tool.Name).Level == config.Allow
+	})
+}
+
+// ID names the session within its task.
+func (s *Session) ID() string { return s.id }
+
+// Review returns what the session has reported with the findings tool, or nil if it has not.
+func (s *Session) Review() (*session.Reviewed, error) {
+	var whole *session.Reviewed
+	for _, message := range s.messages {
+		for _, call := range message.Calls() {
+			if call.Tool != tools.Findings.Name || call.Status != session.CallCompleted {
+				continue
+			}
+			review, err := s.workspace.Review(call)
+			if err != nil {
+				return nil, err
+			}
+			if whole != nil {
+				review.Findings = append(whole.Findings, slices.DeleteFunc(review.Findings, func(f session.Finding) bool { return slices.Contains(whole.Findings, f) })...)
+			}
+			whole = &review
+		}
+	}
+	return whole, nil
 }

@@ -11,14 +11,23 @@ import (
 
 // run takes a task as far as a change that may be delivered. Code goes first, and a model only if need be.
 func (j *job) run(ctx context.Context) (*outcome, error) {
-	if err := j.claimBranch(ctx); err != nil {
-		return nil, err
+	if j.answers(j.task.Task) && j.task.Unfit == "" {
+		return j.answer(ctx)
+	}
+	if result, err := j.begin(ctx); result != nil || err != nil {
+		return result, err
 	}
 	if err := j.openWorkspace(); err != nil {
 		return nil, err
 	}
 	result, err := j.survey(ctx)
 	if result != nil || err != nil {
+		return result, err
+	}
+	if err := j.attainable(); err != nil {
+		return nil, err
+	}
+	if result, err := j.takeOver(ctx); result != nil || err != nil {
 		return result, err
 	}
 	if j.work, err = j.open(ctx, sandbox.Access{}, nil); err != nil {
@@ -28,6 +37,11 @@ func (j *job) run(ctx context.Context) (*outcome, error) {
 	if err != nil || first.passed != nil {
 		return first.passed, err
 	}
+	dismiss, err := j.equipTeam(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer dismiss()
 	return j.iterate(ctx, first)
 }
 
@@ -46,7 +60,7 @@ func (j *job) fixFirst(ctx context.Context) (attempt, error) {
 		return start, nil
 	}
 	fixed, err := j.assess(ctx, session.AfterFix, change, func(_ *trial, a *attempt) error {
-		if j.task.Goal == "" {
+		if j.task.Goal == "" || j.options.Fixup {
 			a.passed = j.pass(a, session.RedToGreen, "Ran "+strings.Join(j.task.Fix, "; ")+". No model was used.")
 		}
 		return nil
@@ -71,6 +85,10 @@ func (j *job) iterate(ctx context.Context, last attempt) (*outcome, error) {
 		if err != nil {
 			return nil, err
 		}
+		undone, err := j.restrain(ctx, editor, last.change, &reply)
+		if err != nil {
+			return nil, err
+		}
 		next, err := j.conclusionOf(ctx, last, reply, course)
 		if err != nil || next.passed != nil {
 			return next.passed, err
@@ -82,7 +100,7 @@ func (j *job) iterate(ctx context.Context, last attempt) (*outcome, error) {
 		if err != nil {
 			return nil, err
 		}
-		message, last = sections(j.feedback(next, last), advice), next
+		message, last = sections(undone, j.feedback(next, last), advice), next
 	}
 }
 

@@ -1,0 +1,213 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"powermode/internal/checks"
+	"powermode/internal/gitrepo"
+	"powermode/roles/tools"
+	"powermode/sandbox"
+)
+
+// linter runs a task's linters, each time in a view of its own, so that one which fixes files changes nothing.
+type linter struct {
+	*job
+	// before turns the start into the baseline, which for a review is the state before the change.
+	before []gitrepo.File
+
+	mu       sync.Mutex
+	baseline *linting
+	// latest is the linting of tree.
+	latest *linting
+	tree   gitrepo.Hash
+}
+
+type linting struct {
+	diagnostics []checks.Diagnostic
+	// sources holds the line that each diagnostic is about, which stays the same when code above it moves.
+	sources  []string
+	failures []string
+}
+
+// lint compares the diagnostics of the work so far with the baseline's.
+func (l *linter) lint(ctx context.Context) (tools.Lints, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	lints := tools.Lints{Commands: l.config.Lint}
+	if lints.Commands == nil {
+		lints.Commands = detectLinters(l.work)
+	}
+	if len(lints.Commands) == 0 {
+		return lints, errors.New("this project has no linter; `lint` in the config would name one")
+	}
+	change, err := l.work.snapshot(ctx)
+	if err != nil {
+		return lints, err
+	}
+	if l.latest == nil || l.tree != change.Tree {
+		if l.latest, err = l.runOn(ctx, lints.Commands, change.Files); err != nil {
+			return lints, err
+		}
+		l.tree = change.Tree
+	}
+	if change.Empty() && len(l.before) == 0 {
+		l.baseline = l.latest
+	}
+	if lints.Failures = l.latest.failures; len(l.latest.diagnostics) == 0 {
+		return lints, nil
+	}
+	if l.baseline == nil {
+		if l.baseline, err = l.runOn(ctx, lints.Commands, l.before); err != nil {
+			return lints, err
+		}
+	}
+	lints.New, lints.Old = l.latest.since(l.baseline)
+	return lints, nil
+}
+
+func (l *linter) runOn(ctx context.Context, commands []string, files []gitrepo.File) (_ *linting, err error) {
+	site, err := l.open(ctx, sandbox.Access{}, files)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, site.view.Close()) }()
+	result := new(linting)
+	for _, command := range commands {
+		if err := result.add(ctx, site, command); err != nil {
+			return nil, err
+		}
+	}
+	texts := map[string][]string{}
+	for _, d := range result.diagnostics {
+		if _, read := texts[d.File]; !read {
+			texts[d.File] = site.linesOf(d.File)
+		}
+		source := ""
+		if lines := texts[d.File]; d.Line > 0 && d.Line <= len(lines) {
+			source = strings.TrimSpace(lines[d.Line-1])
+		}
+		result.sources = append(result.sources, source)
+	}
+	return result, nil
+}
+
+func (s *site) linesOf(name string) []string {
+	const largest = 4 << 20
+	if info, err := s.Root().Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return nil
+	}
+	text, _ := s.Root().ReadFile(name) // without it, diagnostics are compared by their messages alone
+	return strings.Split(string(text), "\n")
+}
+
+// add runs one linter.
+func (l *linting) add(ctx context.Context, s *site, command string) error {
+	logs := s.job.logs
+	log, err := logs.Create("lint")
+	if err != nil {
+		return err
+	}
+	exit, err := sandbox.Run(ctx, s.view, sandbox.Script{Text: command, Dir: s.Dir(), Strict: true, Timeout: s.job.commandTime()}, log)
+	if err := errors.Join(err, log.Close()); err != nil {
+		return err
+	}
+	output, err := os.Open(filepath.Join(logs.Dir, log.Name))
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	found := checks.Diagnostics(output)
+	for _, d := range found {
+		if inside, ok := strings.CutPrefix(d.File, s.Path()+"/"); ok {
+			d.File = inside
+		} else if !path.IsAbs(d.File) {
+			d.File = path.Join(s.Dir(), d.File)
+		}
+		l.diagnostics = append(l.diagnostics, d)
+	}
+	if exit.TimedOut {
+		l.failures = append(l.failures, fmt.Sprintf("`%s` was killed after %s, so there may be more", command, s.job.commandTime()))
+	} else if exit.Code != 0 && len(found) == 0 {
+		var excerpt string
+		excerpt, err = logs.Excerpt(log.Name, 4000)
+		l.failures = append(l.failures, fmt.Sprintf("`%s` exited %d:\n%s", command, exit.Code, excerpt))
+	}
+	return err
+}
+
+// since splits the diagnostics into those that an earlier linting lacks, and the rest. Each earlier one
+// accounts for one at most: first that on the same source line, else any with its file and message.
+func (l *linting) since(earlier *linting) (added, kept []checks.Diagnostic) {
+	old, used := make([]bool, len(l.diagnostics)), make([]bool, len(earlier.diagnostics))
+	for _, bySource := range []bool{true, false} {
+		for i, d := range l.diagnostics {
+			for k, e := range earlier.diagnostics {
+				if !old[i] && !used[k] && d.File == e.File && d.Message == e.Message && (!bySource || l.sources[i] == earlier.sources[k]) {
+					old[i], used[k] = true, true
+				}
+			}
+		}
+	}
+	for i, d := range l.diagnostics {
+		if old[i] {
+			kept = append(kept, d)
+		} else {
+			added = append(added, d)
+		}
+	}
+	return added, kept
+}
+
+// detectLinters returns the commands of the linters that a project is set up for, and that are installed.
+func detectLinters(s *site) (commands []string) {
+	dir, err := fs.Sub(s.Root().FS(), s.Dir())
+	if err != nil {
+		return nil
+	}
+	has := func(patterns ...string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			found, _ := fs.Glob(dir, pattern) // the patterns are valid
+			return len(found) > 0
+		})
+	}
+	// offer adds the first of a program's places that has it, and reports whether there was one.
+	offer := func(arguments string, places ...string) bool {
+		i := slices.IndexFunc(places, func(place string) bool {
+			if strings.Contains(place, "/") {
+				return has(place)
+			}
+			_, err := exec.LookPath(place)
+			return err == nil
+		})
+		if i >= 0 {
+			commands = append(commands, places[i]+" "+arguments)
+		}
+		return i >= 0
+	}
+	if has("go.mod") && (!has(".golangci.*") || !offer("run --max-issues-per-linter=0 --max-same-issues=0 ./...", "golangci-lint")) {
+		offer("vet ./...", "go")
+	}
+	if has("ruff.toml", ".ruff.toml", "pyproject.toml", "*.py") {
+		offer("check --output-format=concise .", ".venv/bin/ruff", "ruff")
+	}
+	if has("eslint.config.*", ".eslintrc*") {
+		offer(".", "node_modules/.bin/eslint", "eslint")
+	}
+	if has("tsconfig.json") {
+		offer("--noEmit --pretty false", "node_modules/.bin/tsc", "tsc")
+	}
+	if has("Cargo.toml") {
+		offer("clippy --all-targets --message-format=short", "cargo")
+	}
+	return commands
+}
