@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -34,55 +35,55 @@ func (j *job) apply(ctx context.Context, change *gitrepo.Change, ended *session.
 	if err := os.WriteFile(patch, ended.Patch, 0o666); err != nil {
 		return err
 	}
-	left, err := j.repo.Apply(ctx, change)
+	withheld, err := j.write(ctx, change)
 	if err != nil {
 		return fmt.Errorf("the change passed, but could not be applied: %w", err)
 	}
-	if len(left) > 0 {
-		ended.Status, ended.Reason, ended.Evidence = session.Failed, session.Blocked, ""
-		ended.Detail = "the change passed, but conflicts with your edits in these files, which were left as they are: " + plain.Clip(strings.Join(left, ", "), 600)
-		return nil
-	}
-	j.journal.Notef("applied to the working tree: %s", plain.Clip(strings.Join(change.Paths(), ", "), 600))
-	if !j.options.Stage {
-		return nil
-	}
-	if err = j.checkShelved(ctx, change); err == nil {
-		err = j.index.Stage(ctx, change.Tree)
-	}
-	if err != nil {
-		ended.Status, ended.Reason, ended.Evidence = session.Failed, session.Blocked, ""
-		ended.Detail = "the repair passed, but was not staged: " + err.Error()
+	if withheld != "" {
+		ended.Status, ended.Reason, ended.Evidence, ended.Detail = session.Failed, session.Blocked, "", "the change passed, but "+withheld
 	}
 	return nil
 }
 
-// checkShelved protects the unstaged edits that the pre-commit framework takes out of the working tree while
-// hooks run. It puts them back as a patch, on the index if need be, and cannot if a staged repair is in
-// their way. The patch is patch<time>-<pid> in the framework's cache.
-func (j *job) checkShelved(ctx context.Context, change *gitrepo.Change) error {
+// write puts a change in the working tree and, if asked, in the index. It says what it did not do, and why.
+func (j *job) write(ctx context.Context, change *gitrepo.Change) (withheld string, err error) {
+	if clash, err := j.clashesWithShelved(ctx, change); clash || err != nil {
+		return "was not applied: it conflicts with the unstaged edits that pre-commit has set aside", err
+	}
+	left, err := j.repo.Apply(ctx, change)
+	if len(left) > 0 || err != nil {
+		return "conflicts with your edits in these files, which were left as they are: " + plain.Clip(strings.Join(left, ", "), 600), err
+	}
+	j.journal.Notef("applied to the working tree: %s", plain.Clip(strings.Join(change.Paths(), ", "), 600))
+	if j.options.Stage {
+		if err := j.index.Stage(ctx, change.Tree); err != nil {
+			return "was not staged: " + err.Error(), nil
+		}
+	}
+	return "", nil
+}
+
+// clashesWithShelved protects the unstaged edits that the pre-commit framework takes out of the working tree
+// while hooks run, into patch<time>-<pid> in its cache. If that patch no longer applies, the framework resets
+// the working tree to the index, which loses whatever was saved meanwhile. If it does not apply to the index
+// either, the edits stay out.
+func (j *job) clashesWithShelved(ctx context.Context, change *gitrepo.Change) (bool, error) {
 	if j.getenv("PRE_COMMIT") == "" {
-		return nil
+		return false, nil
 	}
 	userCache := cmp.Or(j.getenv("XDG_CACHE_HOME"), filepath.Join(j.getenv("HOME"), ".cache"))
 	cache := cmp.Or(j.getenv("PRE_COMMIT_HOME"), filepath.Join(userCache, "pre-commit"))
-	entries, err := os.ReadDir(cache)
-	if err != nil {
-		return fmt.Errorf("cannot tell whether pre-commit has set edits aside: %w", err)
-	}
-	for _, entry := range entries {
-		_, owner, _ := strings.Cut(entry.Name(), "-")
-		if pid, err := strconv.Atoi(owner); err != nil || !strings.HasPrefix(entry.Name(), "patch") || syscall.Kill(pid, 0) != nil {
+	patches, _ := fs.Glob(os.DirFS(cache), "patch*-*") // the pattern is valid
+	for _, name := range patches {
+		_, owner, _ := strings.Cut(name, "-")
+		if pid, err := strconv.Atoi(owner); err != nil || syscall.Kill(pid, 0) != nil { // of a run that has ended
 			continue
 		}
-		before, beforeErr := j.repo.Fits(ctx, filepath.Join(cache, entry.Name()), change.Base)
-		after, afterErr := j.repo.Fits(ctx, filepath.Join(cache, entry.Name()), change.Tree)
-		if err := errors.Join(beforeErr, afterErr); err != nil {
-			return err
-		}
-		if before && !after {
-			return errors.New("it is too close to unstaged edits that pre-commit has set aside, and could not put back")
+		before, beforeErr := j.repo.Fits(ctx, filepath.Join(cache, name), change.Base)
+		after, afterErr := j.repo.Fits(ctx, filepath.Join(cache, name), change.Tree)
+		if err := errors.Join(beforeErr, afterErr); before && !after || err != nil {
+			return true, err
 		}
 	}
-	return nil
+	return false, nil
 }

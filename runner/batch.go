@@ -113,6 +113,9 @@ func (b *batch) whyNot(task plannedTask) string {
 	case task.Combines: // it costs nothing, and saves what did pass
 		return ""
 	}
+	if err := b.models.exhausted(); err != nil {
+		return err.Error()
+	}
 	return b.halted
 }
 

@@ -15,11 +15,16 @@ import (
 )
 
 // fixupBudget is what a person who is waiting for a commit would put up with.
-var fixupBudget = config.Budget{USD: 0.5, Tokens: 200_000, Minutes: 2}
+func (p *Plan) fixupBudget(task plannedTask) config.Budget {
+	if p.unpriced(task) {
+		return config.Budget{Tokens: 200_000, Minutes: 2}
+	}
+	return config.Budget{USD: 0.5, Minutes: 2}
+}
 
 // openIndex makes what is about to be committed the run's start.
 func (p *Plan) openIndex(ctx context.Context) (err error) {
-	if p.repo, err = gitrepo.Open(ctx, p.options.Dir, p.options.Environ); err != nil {
+	if p.repo, err = gitrepo.OpenUnborn(ctx, p.options.Dir, p.options.Environ); err != nil {
 		return err
 	}
 	file := p.getenv("GIT_INDEX_FILE")
@@ -46,7 +51,7 @@ func (p *Plan) confineToStaged(t *plannedTask) (err error) {
 	if t.Unchecked() {
 		return errors.New("fixup repairs what the checks find, so it cannot take `verify: none`")
 	}
-	t.Budget = t.Budget.Or(fixupBudget)
+	t.Budget = t.Budget.Or(p.fixupBudget(*t))
 	rules := guard.Guard{Task: t.Task, Dir: p.repo.Prefix}
 	rules.Task.Scope = slices.DeleteFunc(slices.Clone(t.Scope), func(glob config.Glob) bool { return config.StagedFiles.In(string(glob)) })
 	files := slices.DeleteFunc(slices.Clone(p.below(p.index.Staged)), func(name string) bool { return !rules.InScope(path.Join(p.repo.Prefix, name)) })
@@ -65,7 +70,7 @@ func (p *Plan) confineToStaged(t *plannedTask) (err error) {
 // beginFixup makes every view show the index, and returns an outcome if there is nothing to check.
 func (j *job) beginFixup() *outcome {
 	switch {
-	case !j.index.Dirty:
+	case j.index.Unchanged:
 		return &outcome{status: session.Unchanged, detail: "nothing is staged"}
 	case len(j.task.Verify) == 0:
 		return &outcome{status: session.Unchanged, detail: "no staged file is one that the checks take"}

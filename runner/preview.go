@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 
 	"powermode/internal/config"
@@ -10,8 +9,10 @@ import (
 // Preview is what a run would do.
 type Preview struct {
 	Tasks []PreviewTask `json:"tasks"`
-	// MaxCostUSD is the lesser of the tasks' budgets together and the run's.
-	MaxCostUSD float64 `json:"maxCostUSD"`
+	// MaxCostUSD is the lesser of the tasks' budgets together and the run's. Here and in a task, it is nil
+	// if a model's price is unknown, so that only MaxTokens binds.
+	MaxCostUSD *float64 `json:"maxCostUSD"`
+	MaxTokens  int      `json:"maxTokens"`
 }
 
 // PreviewTask is one task of a Preview, with the limits of its budget.
@@ -20,7 +21,7 @@ type PreviewTask struct {
 	Title      string   `json:"title"`
 	Branch     string   `json:"branch"`
 	Verify     []string `json:"verify"`
-	MaxCostUSD float64  `json:"maxCostUSD"`
+	MaxCostUSD *float64 `json:"maxCostUSD"`
 	MaxTokens  int      `json:"maxTokens"`
 	// Unfit says why the task would end in an error at once.
 	Unfit string `json:"unfit,omitempty"`
@@ -32,18 +33,36 @@ func DryRun(ctx context.Context, options Options) (*Preview, error) {
 	if err != nil {
 		return nil, err
 	}
-	preview := &Preview{Tasks: []PreviewTask{}}
+	preview := &Preview{Tasks: []PreviewTask{}, MaxCostUSD: new(0.0)}
 	for _, t := range p.tasks {
-		task := PreviewTask{ID: t.ID, Title: p.secrets.Mask(t.Title), Branch: t.Branch, Verify: []string{}, Unfit: p.secrets.Mask(t.Unfit)}
-		for _, command := range t.Verify {
-			task.Verify = append(task.Verify, p.secrets.Mask(command))
+		task := p.preview(t)
+		preview.Tasks, preview.MaxTokens = append(preview.Tasks, task), preview.MaxTokens+task.MaxTokens
+		if preview.MaxCostUSD == nil || task.MaxCostUSD == nil {
+			preview.MaxCostUSD = nil
+		} else {
+			*preview.MaxCostUSD = min(*preview.MaxCostUSD+*task.MaxCostUSD, p.models.usd.limit)
 		}
-		if !t.Combines && t.Unfit == "" {
-			budget := t.Budget.Or(config.DefaultBudget)
-			task.MaxCostUSD, task.MaxTokens = budget.USD, budget.Tokens
-		}
-		preview.Tasks, preview.MaxCostUSD = append(preview.Tasks, task), preview.MaxCostUSD+task.MaxCostUSD
 	}
-	preview.MaxCostUSD = min(preview.MaxCostUSD, cmp.Or(options.BudgetUSD, 25))
 	return preview, nil
+}
+
+func (p *Plan) preview(t plannedTask) PreviewTask {
+	task := PreviewTask{ID: t.ID, Title: p.secrets.Mask(t.Title), Branch: t.Branch, Verify: []string{}, MaxCostUSD: new(0.0), Unfit: p.secrets.Mask(t.Unfit)}
+	for _, command := range t.Verify {
+		task.Verify = append(task.Verify, p.secrets.Mask(command))
+	}
+	if t.Combines || t.Unfit != "" {
+		return task
+	}
+	budget := t.Budget.Or(config.DefaultBudget)
+	task.MaxCostUSD, task.MaxTokens = new(min(budget.USD, p.models.usd.limit)), budget.Tokens
+	if p.unpriced(t) {
+		task.MaxCostUSD = nil
+	}
+	return task
+}
+
+// unpriced reports whether a task names a model that no limit in dollars could hold to.
+func (p *Plan) unpriced(task plannedTask) bool {
+	return len(p.modelsOf(task)) > 0 && p.mostUSD(task) == nil
 }

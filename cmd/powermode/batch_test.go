@@ -170,6 +170,21 @@ func TestManyAlikeStopTheBatch(t *testing.T) {
 	p.powermode("run", task, "--keep-going").wantTally(t, 1, map[session.Status]int{session.Failed: 12})
 }
 
+func TestBudgetStopsTheBatch(t *testing.T) {
+	t.Parallel()
+	p, model := newProject(t, itemFiles(5), files{".neuralinverseagent": `{"modelInfo": {"scripted": {"input": 1000, "output": 0.001}}}`}), marker(nil)
+	p.serve(func(request modeltest.Request) modeltest.Reply {
+		reply := model(request)
+		reply.Usage = &session.Usage{Input: 1000} // a dollar
+		return reply
+	})
+	r := p.powermode("run", p.task(itemsTask+"budget: {usd: 100}"), "--budget-usd", "7", "--combine")
+	r.wantTally(t, 1, map[session.Status]int{session.Passed: 2, session.Failed: 1, session.Skipped: 3})
+	if calls, skipped := len(p.server.Requests()), r.report.Tasks[4]; calls != 7 || !strings.Contains(skipped.Detail, "--budget-usd") {
+		t.Errorf("%d calls, and a skipped task says %q", calls, skipped.Detail)
+	}
+}
+
 func TestSignalSkipsTheRest(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, itemFiles(6))

@@ -13,8 +13,8 @@ import (
 
 // A list passes the checks if it does not say BAD. The fix command makes that good.
 const (
-	withFix    = `{"verify": ["if grep BAD {{files}}; then exit 1; fi"], "fix": ["sed -i s/BAD/good/ *.txt"]}`
-	withoutFix = `{"verify": ["if grep BAD {{files}}; then exit 1; fi"]}`
+	withFix    = `{"verify": ["if grep B.D {{files}}; then exit 1; fi"], "fix": ["sed -i s/BAD/good/ *.txt"]}`
+	withoutFix = `{"verify": ["if grep B.D {{files}}; then exit 1; fi"]}`
 	list       = "1\n2\n3\n4\n5\n6\n7\n8\n9\n"
 )
 
@@ -190,6 +190,17 @@ func TestFixupKeepsAFileSavedMeanwhile(t *testing.T) {
 			})
 		})
 	}
+}
+
+// The framework answers a conflict by resetting the whole working tree, so fixup must not cause one.
+func TestFixupKeepsASaveDespiteAConflict(t *testing.T) {
+	eachHook(t, withoutFix, "", func(_ *testing.T, p hooked) {
+		p.editorThat(p.meanwhile("echo saved >> b.txt"))
+		p.sh(stageBad + " && sed -i s/BAD/mine/ a.txt")
+		p.wantPatch(p.commit(false))
+		p.holds("", "BAD", "mine")
+		p.sh("grep saved b.txt")
+	})
 }
 
 func TestFixupInterrupted(t *testing.T) {

@@ -32,10 +32,17 @@ func (l *launch) preview(cmd *cobra.Command) error {
 		if task.Unfit != "" {
 			what = "cannot run: " + task.Unfit
 		}
-		fmt.Fprintf(table, "%s\t$%.2f\t%s\n", task.ID, task.MaxCostUSD, plain.Line(what, 300))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", task.ID, ceiling(task.MaxCostUSD, task.MaxTokens), plain.Line(what, 300))
 	}
 	err = table.Flush()
-	fmt.Fprintf(&text, "tasks: %d; the most that they can cost: $%.2f\n", len(preview.Tasks), preview.MaxCostUSD)
+	fmt.Fprintf(&text, "tasks: %d; the most that they can cost: %s\n", len(preview.Tasks), ceiling(preview.MaxCostUSD, preview.MaxTokens))
 	fmt.Fprint(cmd.OutOrStdout(), report.LogLines("", text.String()))
 	return err
+}
+
+func ceiling(usd *float64, tokens int) string {
+	if usd == nil {
+		return fmt.Sprintf("%d tokens, price unknown", tokens)
+	}
+	return fmt.Sprintf("$%.2f", *usd)
 }

@@ -17,8 +17,10 @@ import (
 
 // Index is what is about to be committed.
 type Index struct {
-	// Start has the index's tree.
+	// Start has the index's tree. No run commits that, so it is never Dirty.
 	Start
+	// Unchanged means that the tree is HEAD's.
+	Unchanged bool
 	// Staged lists the files that the commit adds or changes.
 	Staged []string
 	// Pins turn the checkout's files into the index's.
@@ -43,8 +45,8 @@ func (r *Repo) ReadIndex(ctx context.Context, file string) (*Index, error) {
 	if err = errors.Join(err, listing.Wait()); err != nil {
 		return nil, err
 	}
-	index.Tree, index.Dirty, index.Untracked = status.tree, len(status.edits) > 0, append(status.untracked, status.promised...)
-	index.Uncommitted = &Change{Base: index.Tree, Tree: index.Tree} // no run commits an index
+	index.Tree, index.Unchanged, index.Untracked = status.tree, len(status.edits) == 0, append(status.untracked, status.promised...)
+	index.Uncommitted = &Change{Base: index.Tree, Tree: index.Tree}
 	index.Tracked = slices.DeleteFunc(splitNUL(tracked), func(name string) bool {
 		_, promised := slices.BinarySearch(status.promised, name)
 		return promised
