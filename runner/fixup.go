@@ -79,10 +79,13 @@ func (j *job) beginFixup() *outcome {
 	return nil
 }
 
-// checkRepairable stops a fixup that has no file to change, for which an empty scope would allow any.
-func (j *job) checkRepairable() error {
-	if len(j.task.Scope) > 0 {
-		return nil
+// prepareRepair pins the files that may change. What the user saves meanwhile would otherwise show through,
+// and become part of the repair.
+func (j *job) prepareRepair(ctx context.Context) error {
+	if len(j.task.Scope) == 0 { // which would allow any path
+		return session.Stopf(session.Blocked, "%s, and no staged file may be changed to repair it", attempt{checks: j.baseline.checks}.gist())
 	}
-	return session.Stopf(session.Blocked, "%s, and no staged file may be changed to repair it", attempt{checks: j.baseline.checks}.gist())
+	pins, err := j.repo.Files(ctx, j.start.Tree, j.index.Staged)
+	j.pins = append(j.pins, pins...)
+	return err
 }

@@ -27,6 +27,8 @@ type Options struct {
 	Dir, Out  string
 	Model     string
 	Branch    string
+	// Base, if set, means that nothing is changed: the change since this ref is judged.
+	Base string
 	// Replay is the output folder of an earlier run, whose replies stand in for the model.
 	Replay string
 	Confinement
@@ -36,6 +38,8 @@ type Options struct {
 	BudgetUSD float64
 	Batch
 	Delivery
+	// Resume, if set, goes on with the run in Out.
+	Resume  *Resumption
 	Environ []string
 	// Observe is told of every event, from any goroutine.
 	Observe session.Observer
@@ -57,6 +61,8 @@ type Plan struct {
 	secrets *secrets.Set
 	models  *models
 	tasks   []plannedTask
+	// submitted is the change to judge, if the run has a Base.
+	submitted *gitrepo.Change
 	// resumption is set if the run goes on from an earlier one.
 	resumption *Resumption
 }
@@ -76,6 +82,9 @@ type plannedTask struct {
 
 // NewPlan reads and checks all input. If it fails, nothing has run and nothing was spent.
 func NewPlan(ctx context.Context, options Options) (*Plan, error) {
+	if options.Resume != nil {
+		return options.Resume.plan(ctx, options)
+	}
 	p, err := draft(ctx, options)
 	if err != nil {
 		return nil, err
@@ -123,6 +132,9 @@ func openPlan(ctx context.Context, options Options) (p *Plan, err error) {
 func (p *Plan) openCheckout(ctx context.Context) (err error) {
 	if p.repo, err = gitrepo.Open(ctx, p.options.Dir, p.options.Environ); err == nil {
 		p.start, err = p.repo.Start(ctx)
+	}
+	if err == nil && p.options.Base != "" {
+		p.submitted, err = p.repo.StartAtMergeBase(ctx, p.start, p.options.Base)
 	}
 	return err
 }
@@ -176,7 +188,7 @@ func (p *Plan) checkOneResult() error {
 const branchPrefix = "powermode/"
 
 func (p *Plan) nameBranch(task *plannedTask) error {
-	if p.options.Fixup {
+	if p.options.Fixup || p.submitted != nil {
 		return nil
 	}
 	task.Branch = branchPrefix + task.ID

@@ -19,6 +19,8 @@ func (j *job) begin(ctx context.Context) (*outcome, error) {
 		return nil, errors.New(j.task.Unfit)
 	case j.index != nil:
 		return j.beginFixup(), nil
+	case j.task.Branch == "":
+		return nil, nil
 	}
 	if err := j.claimBranch(ctx); err != nil {
 		return nil, err
@@ -33,7 +35,7 @@ func (j *job) begin(ctx context.Context) (*outcome, error) {
 // run's change still serves.
 func (j *job) takeOver(ctx context.Context) (*outcome, error) {
 	if j.index != nil {
-		return nil, j.checkRepairable()
+		return nil, j.prepareRepair(ctx)
 	}
 	if err := j.checkNoLoop(ctx); err != nil {
 		return nil, err

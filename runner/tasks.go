@@ -18,6 +18,9 @@ func readTasks(options Options) ([]config.Task, error) {
 		return nil, errors.New("--verify is empty; give it a command, or `none` for no checks")
 	}
 	if len(options.TaskFiles) == 0 {
+		if options.Base != "" {
+			return []config.Task{{ID: "verify", Title: "Verify the change since " + options.Base, Verify: options.Verify}}, nil
+		}
 		if options.Fixup {
 			return []config.Task{{ID: "fixup", Goal: goal, Verify: options.Verify}}, nil
 		}

@@ -48,14 +48,12 @@ func (r *Repo) Apply(ctx context.Context, change *Change) (left []string, err er
 				continue
 			}
 			i, _ := slices.BinarySearch(paths, file.Path)
-			if _, isMerge := slices.BinarySearch(edited, file.Path); isMerge {
-				file = file.withLineEndsOf(seen[i], change.Files[i])
-			} else {
+			if _, isMerge := slices.BinarySearch(edited, file.Path); !isMerge {
 				file = change.Files[i] // the very bytes that were tested
 			}
 			if !stillHolds(root, seen[i]) {
 				left = append(left, file.Path)
-			} else if err := file.replace(root); err != nil {
+			} else if err := r.keepLineEnds(file, seen[i], local.Tree, merged).replace(root); err != nil {
 				return left, fmt.Errorf("write %s: %w", file.Path, err)
 			}
 		}
@@ -63,13 +61,24 @@ func (r *Repo) Apply(ctx context.Context, change *Change) (left []string, err er
 	return left, nil
 }
 
-// withLineEndsOf undoes git's conversion to CRLF for a file that had none, and gained none in the change.
-func (f File) withLineEndsOf(local, changed File) File {
-	crlf := []byte("\r\n")
-	if !bytes.Contains(local.Data, crlf) && !bytes.Contains(changed.Data, crlf) {
-		f.Data = bytes.ReplaceAll(f.Data, crlf, []byte("\n"))
+// keepLineEnds gives a file the line ends of the user's, if git stores the same text with either kind.
+// before and after are the trees that hold the two.
+func (r *Repo) keepLineEnds(file, users File, before, after Hash) File {
+	crlf, lf := []byte("\r\n"), []byte("\n")
+	stored := func(f File, tree Hash) bool {
+		blob, err := r.Blob(tree, f.Path)
+		return err == nil && bytes.Equal(blob, bytes.ReplaceAll(f.Data, crlf, lf))
 	}
-	return f
+	usesCRLF := bytes.Contains(users.Data, crlf)
+	if usesCRLF == bytes.Contains(file.Data, crlf) || !stored(users, before) || !stored(file, after) {
+		return file
+	}
+	if usesCRLF {
+		file.Data = bytes.ReplaceAll(file.Data, lf, crlf)
+	} else {
+		file.Data = bytes.ReplaceAll(file.Data, crlf, lf)
+	}
+	return file
 }
 
 // stillHolds reports whether a path is as it was seen, and nothing that Read takes for absent is in the way.
