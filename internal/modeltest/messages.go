@@ -46,8 +46,8 @@ type conversation struct {
 	calls   pairs
 	// prefix is all that came before the current turn. Thinking is bound to it.
 	prefix string
-	// thought says whether the current turn has thinking.
-	thought bool
+	// owesThinking holds in the latest reply until its thinking is seen. Earlier ones may leave theirs out.
+	owesThinking bool
 	// thoughtAt returns the prefix of the turn in which a call was made, if that had thinking.
 	thoughtAt func(callID string) string
 }
@@ -78,6 +78,7 @@ func (s *Server) messages(request *Request) (func(answer) stream, error) {
 		if message.Role != []string{"user", "assistant"}[i%2] || len(message.Content) == 0 {
 			return nil, fmt.Errorf("messages.%d: roles must alternate, and have content", i)
 		}
+		c.owesThinking = i == len(body.Messages)-2
 		if err := c.turn(message.Role, message.Content); err != nil {
 			return nil, fmt.Errorf("messages.%d: %w", i, err)
 		}
@@ -91,7 +92,6 @@ func (s *Server) messages(request *Request) (func(answer) stream, error) {
 }
 
 func (c *conversation) turn(role string, blocks []messagesBlock) error {
-	c.thought = false
 	for i, block := range blocks {
 		if err := c.block(role, block); err != nil {
 			return err
@@ -108,14 +108,14 @@ func (c *conversation) turn(role string, blocks []messagesBlock) error {
 func (c *conversation) block(role string, block messagesBlock) error {
 	switch block.Type {
 	case "thinking":
-		if c.thought = true; block.Signature != sign(c.prefix, block.Thinking) {
+		if c.owesThinking = false; block.Signature != sign(c.prefix, block.Thinking) {
 			return errors.New("a thinking block was altered, or is bound to a different conversation")
 		}
 		return nil
 	case "redacted_thinking":
 		return nil
 	case "tool_use":
-		if !c.thought && c.thoughtAt(block.ID) == c.prefix {
+		if c.owesThinking && c.thoughtAt(block.ID) == c.prefix {
 			return fmt.Errorf("the call %s must come after its thinking block", block.ID)
 		}
 		c.request.hear(role, block.Name+" "+string(block.Input)+";")
