@@ -41,6 +41,8 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	if err := p.save(); err != nil {
 		return nil, err
 	}
+	ctx, hangUp := p.crew.listen(ctx, p.Out)
+	defer hangUp()
 	b := &batch{Plan: p}
 	var running errgroup.Group
 	running.SetLimit(max(1, p.options.Jobs))
@@ -87,6 +89,11 @@ type batch struct {
 
 // take runs a task, or skips it if the batch has stopped.
 func (b *batch) take(ctx context.Context, task plannedTask) {
+	if b.resumption != nil {
+		if _, goesOn := b.resumption.going[task.ID]; !goesOn { // nor does its old ending stop the batch again
+			return
+		}
+	}
 	if why := b.whyNot(task); why != "" {
 		b.note(session.TaskEnded{Status: session.Skipped}, b.skip(task, why))
 		return

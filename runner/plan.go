@@ -24,9 +24,11 @@ type Options struct {
 	TaskFiles []string
 	Goal      string
 	Verify    []string
-	Dir, Out  string
-	Model     string
-	Branch    string
+	// Seat overrides the tasks' agent and its settings, where it has a value.
+	Seat     config.AgentSettings
+	Dir, Out string
+	Model    string
+	Branch   string
 	// Base, if set, means that nothing is changed: the change since this ref is judged.
 	Base string
 	// Replay is the output folder of an earlier run, whose replies stand in for the model.
@@ -60,6 +62,7 @@ type Plan struct {
 	config  *config.Config
 	secrets *secrets.Set
 	models  *models
+	crew    *crew
 	tasks   []plannedTask
 	// submitted is the change to judge, if the run has a Base.
 	submitted *gitrepo.Change
@@ -125,6 +128,9 @@ func openPlan(ctx context.Context, options Options) (p *Plan, err error) {
 	if p.config, err = config.Load(p.repo.Root); err != nil {
 		return nil, err
 	}
+	if p.crew, err = newCrew(options, p.config); err != nil {
+		return nil, err
+	}
 	p.models = newModels(options, p.config)
 	return p, p.learnSecrets()
 }
@@ -188,7 +194,7 @@ func (p *Plan) checkOneResult() error {
 const branchPrefix = "powermode/"
 
 func (p *Plan) nameBranch(task *plannedTask) error {
-	if p.options.Fixup || p.submitted != nil {
+	if p.options.Fixup || p.submitted != nil || p.answers(task.Task) {
 		return nil
 	}
 	task.Branch = branchPrefix + task.ID
@@ -215,7 +221,7 @@ func (p *Plan) checkRecordings() error {
 
 // complete fills in a task's defaults, and checks the result.
 func (p *Plan) complete(task config.Task) (plannedTask, error) {
-	t := plannedTask{Task: task.WithDefaults(p.config)}
+	t := plannedTask{Task: p.forAgent(task).WithDefaults(p.config)}
 	if len(t.Verify) == 0 {
 		if t.Verify, t.detected = checks.Detect(os.DirFS(p.dir())), true; len(t.Verify) == 0 {
 			return t, errors.New("no checks: none is named and none was detected; set `verify` (or pass --verify) to the command that runs the tests, or to `none`")

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,21 +14,12 @@ import (
 
 // readTasks returns the tasks that the options name, with the flags applied.
 func readTasks(options Options) ([]config.Task, error) {
-	goal := strings.TrimSpace(options.Goal)
 	if slices.ContainsFunc(options.Verify, func(command string) bool { return strings.TrimSpace(command) == "" }) {
 		return nil, errors.New("--verify is empty; give it a command, or `none` for no checks")
 	}
 	if len(options.TaskFiles) == 0 {
-		if options.Base != "" {
-			return []config.Task{{ID: "verify", Title: "Verify the change since " + options.Base, Verify: options.Verify}}, nil
-		}
-		if options.Fixup {
-			return []config.Task{{ID: "fixup", Goal: goal, Verify: options.Verify}}, nil
-		}
-		if goal == "" && len(options.Verify) == 0 {
-			return nil, errors.New("nothing to do; name a task file, or pass --goal or --verify")
-		}
-		return []config.Task{{Goal: goal, Verify: options.Verify}}, nil
+		task, err := taskOfFlags(options)
+		return []config.Task{task}, err
 	}
 	var tasks []config.Task
 	for _, given := range options.TaskFiles {
@@ -40,16 +32,34 @@ func readTasks(options Options) ([]config.Task, error) {
 			if err != nil {
 				return nil, err
 			}
-			if goal != "" {
-				task.Goal = goal
-			}
-			if len(options.Verify) > 0 {
-				task.Verify = options.Verify
-			}
-			tasks = append(tasks, task)
+			tasks = append(tasks, withFlags(task, options))
 		}
 	}
 	return tasks, nil
+}
+
+// taskOfFlags is the task of a run that names no file.
+func taskOfFlags(options Options) (config.Task, error) {
+	task := withFlags(config.Task{}, options)
+	switch {
+	case options.Base != "":
+		task.ID, task.Title = "verify", "Verify the change since "+options.Base
+	case options.Fixup:
+		task.ID = "fixup"
+	case task.Goal == "" && len(task.Verify) == 0 && task.Base == "":
+		return task, errors.New("nothing to do; name a task file, or pass --goal or --verify")
+	}
+	return task, nil
+}
+
+func withFlags(task config.Task, options Options) config.Task {
+	seat := options.Seat
+	task.Goal = cmp.Or(strings.TrimSpace(options.Goal), task.Goal)
+	task.Agent, task.Base, task.FailOn = cmp.Or(seat.Agent, task.Agent), cmp.Or(seat.Base, task.Base), cmp.Or(seat.FailOn, task.FailOn)
+	if len(options.Verify) > 0 {
+		task.Verify = options.Verify
+	}
+	return task
 }
 
 func taskFilesAt(path string) ([]string, error) {

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"powermode/internal/session"
 	"powermode/runner"
 )
 
@@ -32,6 +34,13 @@ func newRunCommand() *cobra.Command {
 		RunE: l.start,
 	}
 	l.addFlags(cmd.Flags())
+	cmd.Flags().StringVar(&l.options.Seat.Base, "base", "", "for a reviewer, the `ref` that the diff starts from")
+	cmd.Flags().Func("fail-on", "for a reviewer, the mildest `severity` that fails the task: low, medium, high or critical", func(value string) error {
+		if l.options.Seat.FailOn = session.Severity(value); !slices.Contains(session.Severities, l.options.Seat.FailOn) {
+			return errors.New("use low, medium, high or critical")
+		}
+		return nil
+	})
 	cmd.Flags().BoolVar(&l.options.Combine, "combine", false, "also merge the tasks that pass into one verified branch")
 	cmd.Flags().BoolVar(&l.options.KeepGoing, "keep-going", false, "start every task, even after many have failed alike")
 	cmd.Flags().BoolVar(&l.options.Fresh, "fresh", false, "make no use of the branches that earlier runs left")
@@ -42,6 +51,7 @@ func (l *launch) addFlags(flags *pflag.FlagSet) {
 	addTaskFlags(flags, &l.options)
 	addConfinementFlags(flags, &l.options)
 	l.out.addFlags(flags)
+	flags.StringVar(&l.options.Seat.Agent, "agent", "", "the `name` of the agent: build, plan, a role or a custom agent (default: the task's, else build)")
 	flags.IntVar(&l.options.Jobs, "jobs", 1, "run `N` tasks at a time")
 	flags.Var(&l.options.Shard, "shard", "run only the I-th of N parts of the tasks, counting from 1")
 	flags.BoolVar(&l.options.Apply, "apply", false, "also merge the verified change into the working tree")
