@@ -3,6 +3,9 @@ package gitrepo
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -28,23 +31,46 @@ func CheckBranchName(name string) error {
 
 // Branch looks up a branch.
 func (r *Repo) Branch(ctx context.Context, name string) (Branch, error) {
-	args := []string{"for-each-ref", "--format=%(refname:lstrip=2)%00%(objectname)%00%(worktreepath)", "refs/heads/" + name}
-	for _, parent := range ancestors([]string{name}) {
-		// A pattern with a wildcard matches that name alone, and not all the branches below it.
-		runes := []rune(parent)
-		args = append(args, "refs/heads/"+string(runes[:len(runes)-1])+"*")
+	out, err := r.git(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/"+name)
+	branch := Branch{CheckedOut: r.workTreeOn("refs/heads/" + name)}
+	if found, tip, _ := strings.Cut(strings.TrimSpace(string(out)), " "); found == name {
+		branch.Tip = plumbing.NewHash(tip)
+	} else {
+		branch.Clash = found // a branch below the name, if any
 	}
-	out, err := r.git(ctx, args...)
-	var branch Branch
-	for line := range strings.Lines(string(out)) {
-		switch fields := strings.Split(strings.TrimSuffix(line, "\n"), "\x00"); {
-		case fields[0] == name:
-			branch.Tip, branch.CheckedOut = plumbing.NewHash(fields[1]), fields[2]
-		case strings.HasPrefix(fields[0], name+"/") || strings.HasPrefix(name, fields[0]+"/"):
-			branch.Clash = fields[0]
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, parent := range ancestors([]string{name}) {
+		if _, err := r.store.Reference(plumbing.NewBranchReferenceName(parent)); err == nil {
+			branch.Clash = parent
 		}
 	}
 	return branch, err
+}
+
+// workTreeOn returns the work tree that has a ref checked out, even before its first commit or while HEAD
+// is detached to rebase it. Git's own %(worktreepath) misses both.
+func (r *Repo) workTreeOn(ref string) string {
+	read := func(dir, name string) string {
+		data, _ := os.ReadFile(filepath.Join(dir, name)) // most of these files exist only at times
+		return strings.TrimPrefix(strings.TrimSpace(string(data)), "ref: ")
+	}
+	holds := func(dir string) bool {
+		return slices.ContainsFunc([]string{"HEAD", "rebase-merge/head-name", "rebase-apply/head-name"}, func(name string) bool { return read(dir, name) == ref })
+	}
+	if holds(r.GitDir) {
+		return r.Root
+	}
+	if r.setting("core.bare") != "true" && holds(r.CommonDir) {
+		return strings.TrimSuffix(r.CommonDir, "/.git")
+	}
+	linked, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
+	for _, entry := range linked {
+		if dir := filepath.Join(r.CommonDir, "worktrees", entry.Name()); holds(dir) {
+			return filepath.Dir(read(dir, "gitdir"))
+		}
+	}
+	return ""
 }
 
 // MoveBranch points a branch at commit, provided that it is still at old (zero: that it does not exist).

@@ -2,7 +2,6 @@ package gitrepo
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"time"
 
@@ -20,11 +19,9 @@ type Commit struct {
 func (r *Repo) ReadCommit(hash Hash) (Commit, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	commit, err := object.GetCommit(r.store, hash)
-	if err != nil {
-		return Commit{}, fmt.Errorf("read commit %s: %w", hash, err)
-	}
-	return Commit{commit.TreeHash, commit.ParentHashes, commit.Message}, nil
+	var commit object.Commit
+	err := r.load(&commit, hash)
+	return Commit{commit.TreeHash, commit.ParentHashes, commit.Message}, err
 }
 
 // TreeOf returns a commit's tree.

@@ -21,26 +21,49 @@ func (r *Repo) Drift(ctx context.Context, start *Start) ([]string, error) {
 		return nil, err
 	}
 	defer unix.Close(root)
-	drifted := changedSince(root, start.Tracked, start.time)
-	if len(changedSince(root, append(ancestors(start.Tracked), "."), start.time)) == 0 {
+	present := start.Tracked
+	if len(r.absent)+len(r.submodules) > 0 {
+		present = slices.DeleteFunc(slices.Clone(present), func(name string) bool { return r.absent[name] || r.submodules[name] != nil })
+	}
+	drifted := changedSince(root, present, start.time)
+	if len(changedSince(root, append(ancestors(present), "."), start.time)) == 0 {
 		return drifted, nil
 	}
-	out, err := r.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	if err != nil {
-		return nil, err
-	}
+	now, err := r.unignored(ctx)
 	hidden := map[string]bool{}
 	for _, name := range start.Untracked {
 		hidden[name] = true
 	}
-	for _, name := range splitNUL(out) {
-		name = path.Clean(name)
+	for _, name := range now {
 		_, tracked := slices.BinarySearch(start.Tracked, name)
 		if !tracked && !hidden[name] && !slices.ContainsFunc(ancestors([]string{name}), func(dir string) bool { return hidden[dir] }) {
 			drifted = append(drifted, name)
 		}
 	}
-	return drifted, nil
+	return drifted, err
+}
+
+// unignored lists the files of the checkout and its submodules that are tracked or could be.
+func (r *Repo) unignored(ctx context.Context) ([]string, error) {
+	out, err := r.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, name := range splitNUL(out) {
+		name = path.Clean(name)
+		switch sub := r.submodules[name]; {
+		case sub != nil && sub.repo != nil:
+			inner, err := sub.repo.unignored(ctx)
+			if err != nil {
+				return nil, err
+			}
+			names = append(names, prefixed(name, inner)...)
+		case sub == nil && (!r.absent[name] || unix.Access(path.Join(r.Root, name), unix.F_OK) == nil):
+			names = append(names, name)
+		}
+	}
+	return names, nil
 }
 
 func changedSince(root int, paths []string, since time.Time) []string {

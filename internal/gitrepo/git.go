@@ -24,11 +24,16 @@ func WithoutHookVariables(environ []string) []string {
 	})
 }
 
+var unobtrusive = []string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
+
 // command prepares git to run no hook, ask nothing and leave the index alone.
 func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}, args...)...)
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(unobtrusive, args)...)
 	cmd.Dir = r.Root
-	cmd.Env = append(slices.Clone(r.env), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
+	cmd.Env = append(slices.Clone(r.env), "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C",
+		"GIT_NO_REPLACE_OBJECTS=1", // git must see the objects that go-git sees
+		"GIT_LITERAL_PATHSPECS=0",  // editors set it, and check-ignore then refuses every path
+	)
 	cmd.WaitDelay = time.Second
 	return cmd
 }

@@ -37,6 +37,11 @@ type Repo struct {
 
 	env      []string
 	settings []string
+	// absent holds the tracked files that a sparse checkout leaves out.
+	absent     map[string]bool
+	submodules map[string]*submodule
+	// readOnly marks a submodule, which gains no objects.
+	readOnly bool
 
 	mu    sync.Mutex // go-git's storage is not safe for concurrent use
 	store *filesystem.Storage
@@ -67,8 +72,13 @@ func OpenUnborn(ctx context.Context, dir string, environ []string) (*Repo, error
 	})
 	out, err := r.git(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir",
 		"--show-prefix", "--show-object-format", "--revs-only", "HEAD")
-	if err = cmp.Or(err, group.Wait()); err != nil {
-		absolute, _ := filepath.Abs(dir)
+	err = cmp.Or(err, group.Wait())
+	absolute, _ := filepath.Abs(dir)
+	// A git that is too old for reftable names the setting in its error.
+	if r.setting("extensions.refstorage") == "reftable" || err != nil && strings.Contains(err.Error(), "refstorage") {
+		return nil, fmt.Errorf("%s keeps its refs in the reftable format, which is not supported; run `git refs migrate --ref-format=files`", absolute)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%s is not a usable git checkout; run `git init` and commit, or pass --dir (%w)", absolute, err)
 	}
 	fields := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
@@ -83,10 +93,7 @@ func OpenUnborn(ctx context.Context, dir string, environ []string) (*Repo, error
 		r.Head = plumbing.NewHash(fields[5])
 	}
 	const cacheSize = 4 * cache.MiByte
-	r.store = filesystem.NewStorageWithOptions(
-		dotgit.NewRepositoryFilesystem(osfs.New(r.GitDir), osfs.New(r.CommonDir)),
-		cache.NewObjectLRU(cacheSize),
-		filesystem.Options{AlternatesFS: osfs.New("/")})
+	r.store = filesystem.NewStorage(dotgit.NewRepositoryFilesystem(osfs.New(r.GitDir), osfs.New(r.CommonDir)), cache.NewObjectLRU(cacheSize))
 	return r, nil
 }
 

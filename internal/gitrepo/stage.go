@@ -9,7 +9,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
 )
 
@@ -52,13 +54,29 @@ var plainIndex = []string{
 }
 
 func (s *stage) git(ctx context.Context, paths []string, args ...string) ([]byte, error) {
-	cmd := s.repo.command(ctx, slices.Concat(plainIndex, args)...)
+	cmd := s.repo.command(ctx, slices.Concat(plainIndex, s.repo.filters(), args)...)
 	cmd.Dir = s.treePath()
-	cmd.Env = append(cmd.Env, "GIT_DIR="+s.repo.GitDir, "GIT_WORK_TREE="+cmd.Dir, "GIT_INDEX_FILE="+s.indexPath())
+	cmd.Env = append(cmd.Env, "GIT_DIR="+s.repo.GitDir, "GIT_WORK_TREE="+cmd.Dir, "GIT_INDEX_FILE="+s.indexPath(), "POWERMODE_CHECKOUT="+s.repo.Root)
 	if paths != nil {
 		cmd.Stdin = joinNUL(paths)
 	}
 	return output(cmd)
+}
+
+// filters makes the user's filters run in the checkout. They run unconfined, and in a stage a command such as
+// `python -m nbstripout` or `./clean.sh` would find a model's file in place of the user's.
+func (r *Repo) filters() (args []string) {
+	for _, pair := range r.settings {
+		key, command, _ := strings.Cut(pair, "=")
+		runs := strings.HasPrefix(key, "filter.") && slices.Contains([]string{".clean", ".smudge", ".process"}, path.Ext(key))
+		if runs && command != "" && !strings.HasPrefix(command, "git-lfs ") { // which runs nothing of the work tree, and measures the file there
+			command = `cd "$POWERMODE_CHECKOUT" && GIT_WORK_TREE=$PWD || exit; ` + command
+		}
+		if runs {
+			args = append(args, "-c", key+"="+command)
+		}
+	}
+	return args
 }
 
 // copyRules brings in the files of one name, such as .gitignore, that govern paths under root.
@@ -66,6 +84,14 @@ func (s *stage) copyRules(root *os.Root, name string, paths []string) error {
 	rules, err := Read(root, ruleFiles(name, paths))
 	if err != nil {
 		return err
+	}
+	for i, rule := range rules {
+		if rule.Deleted() && s.repo.absent[rule.Path] { // git obeys the rules that a sparse checkout leaves out
+			rules[i].Mode = filemode.Regular
+			if rules[i].Data, err = s.repo.headBlob(rule.Path); err != nil {
+				return err
+			}
+		}
 	}
 	return Write(s.root, slices.DeleteFunc(rules, File.Deleted))
 }
@@ -122,7 +148,11 @@ func (r *Repo) storeBlobs(ctx context.Context, root *os.Root, files []File, prev
 	if err := errors.Join(stage.copyRules(root, ".gitattributes", paths), Write(stage.root, present)); err != nil {
 		return nil, err
 	}
-	if _, err := stage.git(ctx, paths, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
+	args := []string{"update-index", "--add", "--replace"}
+	if r.readOnly {
+		args = append(args, "--info-only")
+	}
+	if _, err := stage.git(ctx, paths, append(args, "-z", "--stdin")...); err != nil {
 		return nil, err
 	}
 	encoded, err := os.ReadFile(stage.indexPath())
@@ -137,6 +167,11 @@ func (r *Repo) storeBlobs(ctx context.Context, root *os.Root, files []File, prev
 	for _, e := range staged.Entries {
 		if _, found := slices.BinarySearch(paths, e.Name); found {
 			entries[e.Name] = entry{e.Mode, e.Hash}
+		}
+	}
+	for _, name := range paths {
+		if _, stored := entries[name]; !stored {
+			return nil, &Unfit{name, "git refuses to store a file of this name; rename or delete it"}
 		}
 	}
 	return entries, nil

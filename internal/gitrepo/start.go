@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -17,34 +18,69 @@ type Start struct {
 	Tree Hash
 	// Dirty means that Tree is not HEAD's.
 	Dirty bool
-	// Uncommitted is the change from HEAD's tree to Tree.
+	// Uncommitted holds the files that Tree takes from the checkout. Its Base is HEAD's tree, with
+	// any submodules that have moved.
 	Uncommitted *Change
-	// Tracked lists the files of Tree, sorted.
+	// Tracked lists, sorted, the files of Tree and of its submodules, less those that a sparse checkout leaves out.
 	Tracked []string
 	// Untracked lists what is neither tracked nor ignored. A folder stands for all that it holds.
 	Untracked []string
+	// Pins turn the checkout's files into Tree's. They undo the edits that no commit would hold: those
+	// inside submodules, and those that the user has told git to overlook.
+	Pins []File
 
 	time time.Time
 }
 
-// Start reads the checkout's state.
+// Start reads the checkout's state. It must be called before the Repo is shared.
 func (r *Repo) Start(ctx context.Context) (*Start, error) {
 	start := &Start{time: fileClock()}
-	var changed, removed []string
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		out, err := r.git(groupCtx, "ls-files", "-z")
-		start.Tracked = splitNUL(out)
-		return err
-	})
-	group.Go(func() (err error) {
-		changed, removed, start.Untracked, err = r.status(groupCtx)
-		return err
-	})
 	head, err := r.TreeOf(r.Head)
-	if waitErr := group.Wait(); waitErr != nil {
-		return nil, waitErr
+	if err != nil {
+		return nil, err
 	}
+	state, err := r.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if start.Uncommitted, err = r.uncommitted(ctx, head, state); err != nil {
+		return nil, fmt.Errorf("uncommitted changes: %w", err)
+	}
+	start.Tree, start.Untracked = start.Uncommitted.Tree, state.untracked
+	start.Dirty, start.Tracked = start.Tree != head, start.Uncommitted.Listing(state.files)
+	if dir := r.Prefix + "/"; slices.ContainsFunc(start.Untracked, func(name string) bool { return strings.HasPrefix(dir, name+"/") }) {
+		return nil, fmt.Errorf("git tracks nothing in %s, so a run would see none of it; `git add` it, or pass another --dir", r.Prefix)
+	}
+	start.Pins, err = r.Files(ctx, start.Tree, state.overlooked)
+	return start, err
+}
+
+// uncommitted records what differs from the tree head. What is not read from a file goes into the base.
+func (r *Repo) uncommitted(ctx context.Context, head Hash, state *checkout) (*Change, error) {
+	wasFile, err := r.entries(head, state.removed)
+	if err != nil {
+		return nil, err
+	}
+	edits := map[string]entry{}
+	var removed []File
+	for _, name := range state.removed {
+		if _, ok := wasFile[name]; ok {
+			removed = append(removed, File{Path: name})
+		} else {
+			edits[name] = entry{}
+		}
+	}
+	var changed []string
+	for _, name := range state.changed {
+		if sub := r.submodules[name]; sub != nil {
+			edits[name] = entry{filemode.Submodule, sub.commit}
+		} else if staged, flagged := state.flagged[name]; flagged {
+			edits[name] = staged
+		} else {
+			changed = append(changed, name)
+		}
+	}
+	base, err := r.editTree(head, edits)
 	if err != nil {
 		return nil, err
 	}
@@ -57,35 +93,44 @@ func (r *Repo) Start(ctx context.Context) (*Start, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range removed {
-		files = append(files, File{Path: path})
-	}
-	change, err := r.record(ctx, head, root, files)
-	if err != nil {
-		return nil, err
-	}
-	start.Tree, start.Dirty, start.Tracked = change.Tree, !change.Empty(), change.Listing(start.Tracked)
-	start.Uncommitted = change
-	return start, nil
+	return r.record(ctx, base, root, append(files, removed...))
 }
 
-// status returns the tracked paths that differ from HEAD, those taken out of the index, and the untracked.
-func (r *Repo) status(ctx context.Context) (changed, removed, untracked []string, err error) {
-	out, err := r.git(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=all")
-	if err != nil {
-		return nil, nil, nil, err
+// checkout is what git says of a work tree. Only changed and removed leave out its submodules' files.
+type checkout struct {
+	listing
+	// changed differ from HEAD, and removed were taken out of the index.
+	changed, removed, untracked []string
+}
+
+// survey reads the work tree's state, and remembers its shape: what is absent, and its submodules.
+func (r *Repo) survey(ctx context.Context) (*checkout, error) {
+	var state checkout
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return r.list(groupCtx, &state.listing) })
+	group.Go(func() error { return r.status(groupCtx, &state) })
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
-	for _, entry := range splitNUL(out) {
-		switch state, path := entry[:2], strings.TrimSuffix(entry[3:], "/"); {
+	return &state, r.surveySubmodules(ctx, &state)
+}
+
+func (r *Repo) status(ctx context.Context, into *checkout) error {
+	out, err := r.git(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
+	if err != nil {
+		return err
+	}
+	for _, line := range splitNUL(out) {
+		switch state, path := line[:2], strings.TrimSuffix(line[3:], "/"); {
 		case state == "??":
-			untracked = append(untracked, path)
+			into.untracked = append(into.untracked, path)
 		case strings.Contains(state, "U") || slices.Contains([]string{"AA", "DD"}, state):
-			return nil, nil, nil, fmt.Errorf("%s has an unresolved merge conflict; finish or abort the merge", path)
+			return fmt.Errorf("%s has an unresolved merge conflict; finish or abort the merge", path)
 		case state[0] == 'D':
-			removed = append(removed, path)
+			into.removed = append(into.removed, path)
 		default:
-			changed = append(changed, path)
+			into.changed = append(into.changed, path)
 		}
 	}
-	return changed, removed, untracked, nil
+	return nil
 }

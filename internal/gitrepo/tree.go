@@ -2,7 +2,6 @@ package gitrepo
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -50,9 +49,9 @@ func (t *treeReader) dir(name string) (map[string]entry, error) {
 	}
 	entries := map[string]entry{}
 	if self.Mode == filemode.Dir {
-		tree, err := object.GetTree(t.repo.store, self.Hash)
-		if err != nil {
-			return nil, fmt.Errorf("read tree %s: %w", self.Hash, err)
+		var tree object.Tree
+		if err := t.repo.load(&tree, self.Hash); err != nil {
+			return nil, err
 		}
 		for _, e := range tree.Entries {
 			entries[e.Name] = entry{e.Mode, e.Hash}
@@ -102,16 +101,15 @@ func (r *Repo) Blob(tree Hash, name string) ([]byte, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	blob, err := r.store.EncodedObject(plumbing.BlobObject, entries[name].Hash)
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, err)
-	}
-	reader, err := blob.Reader()
+	return r.get(plumbing.BlobObject, entries[name].Hash)
+}
+
+func (r *Repo) headBlob(name string) ([]byte, error) {
+	tree, err := r.headTree()
 	if err != nil {
 		return nil, err
 	}
-	defer reader.Close()
-	return io.ReadAll(reader)
+	return r.Blob(tree, name)
 }
 
 // editTree stores the tree that is base with edits applied.
@@ -168,13 +166,4 @@ func (t *treeReader) edit(dir string, edits map[string]entry) (entry, error) {
 	sort.Sort(object.TreeEntrySorter(tree.Entries))
 	hash, err := t.repo.put(&tree)
 	return entry{filemode.Dir, hash}, err
-}
-
-// put stores an object. Its caller holds r.mu.
-func (r *Repo) put(o object.Object) (Hash, error) {
-	encoded := r.store.NewEncodedObject()
-	if err := o.Encode(encoded); err != nil {
-		return Hash{}, err
-	}
-	return r.store.SetEncodedObject(encoded)
 }
