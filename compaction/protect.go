@@ -12,12 +12,12 @@ import (
 const recent = 6
 
 // claim is how strongly a message is kept. When the window is too small for all, the weakest give way.
+// Zero is no claim.
 type claim int
 
 const (
-	none claim = iota
 	// context is a recent message, or one about a file being worked on.
-	context
+	context claim = iota + 1
 	// unresolved holds an error that nothing has answered since.
 	unresolved
 	// essential is the first message, a pinned one, or the newest step.

@@ -25,7 +25,7 @@ import (
 )
 
 func TestHostileTextStaysText(t *testing.T) {
-	statuses := []session.Status{session.Passed, session.Failed, session.Errored, session.Skipped, session.Cancelled}
+	statuses := []session.Status{session.Passed, session.Answered, session.Failed, session.Errored, session.Skipped, session.Cancelled}
 	for seed := range uint64(100) {
 		r, dir := rand.New(rand.NewPCG(seed, 1)), t.TempDir()
 		var log, events bytes.Buffer
@@ -36,6 +36,7 @@ func TestHostileTextStaysText(t *testing.T) {
 			record(t, dir, id, statuses[r.IntN(len(statuses))], hostileText(r), func(event session.Event) { progress(event); lines(event) })
 			task, err := LoadTask(filepath.Join(dir, id))
 			must(t, err)
+			log.WriteString(LogLines("", task.Result()))
 			must(t, errors.Join(task.WriteListing(&log), task.WriteTranscript(&log, task.Sessions[0])))
 		}
 		write(t, dir)

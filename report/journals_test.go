@@ -45,6 +45,7 @@ func record(t testing.TB, dir, id string, status session.Status, text func() str
 	}
 	for _, data := range []session.Payload{
 		session.TaskStarted{Format: session.Format, Title: text(), Goal: text()}, session.Prepared{Sandbox: "none", Open: []string{text()}},
+		session.Reviewed{Summary: text(), Findings: []session.Finding{{File: text(), Severity: "low", Message: text()}}},
 		session.Note{Text: text()}, checked(session.Baseline, 0), session.Refused{By: "guard", Path: text(), Reason: text()},
 		checked(session.AfterEdit, []float64{-1, 1e300, 0.00001}[len(text())%3]),
 	} {

@@ -119,6 +119,9 @@ func (s *junitSuite) add(c junitCase) {
 func (t *Task) junitCase() junitCase {
 	c := junitCase{Class: "powermode", Name: t.ID, Time: seconds(t.Seconds), Output: plain.Text(t.Headline())}
 	text := []string{t.Detail}
+	if t.Answers() {
+		text, c.Output = append(text, t.Result()), c.Output+"\n"+plain.Clip(plain.Text(t.Result()), problemLimit)
+	}
 	for _, check := range t.Checks {
 		if !check.Green() {
 			text = append(text, "$ "+check.Command+"\n"+check.Excerpt)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"time"
@@ -28,11 +29,11 @@ func Load(dir string, ids []string) (*Report, error) {
 // LoadTask reads the journal in a task's folder.
 func LoadTask(dir string) (*Task, error) {
 	f := fold{sessions: map[string]*openSession{}, checksOf: map[string][]session.Check{}, task: &Task{
-		ID: filepath.Base(dir),
+		ID: filepath.Base(dir), dir: dir,
 		// Lists are never null.
 		SandboxOpen: []string{}, Baseline: []session.Check{}, Checks: []session.Check{}, Denials: []session.Denial{},
 		Refusals: []session.Refused{}, Compactions: []session.Compacted{}, Notes: []string{},
-		Sessions: []*Session{}, UsageByRole: map[string]session.Usage{},
+		Findings: []session.Finding{}, Sessions: []*Session{}, UsageByRole: map[string]session.Usage{},
 	}}
 	for event, err := range session.ReadJournal(dir) {
 		if err != nil {
@@ -80,6 +81,8 @@ func (f *fold) add(event session.Event) {
 		f.addChecks(data)
 	case session.Refused:
 		t.Refusals = append(t.Refusals, data)
+	case session.Reviewed:
+		t.Findings, t.Answer = append(t.Findings[:0], data.Findings...), data.Summary
 	case session.Denial:
 		data.Input = tamed(data.Input)
 		t.Denials = append(t.Denials, data)
@@ -111,7 +114,7 @@ func (f *fold) finish() {
 		ended = *f.ending
 	}
 	t.Status, t.Reason, t.Detail, t.Evidence = ended.Status, ended.Reason, ended.Detail, ended.Evidence
-	t.Branch, t.Commit, t.Answer, t.Summary, t.Patch = ended.Branch, ended.Commit, ended.Answer, ended.Summary, ended.Patch
+	t.Branch, t.Commit, t.Answer, t.Summary, t.Patch = ended.Branch, ended.Commit, cmp.Or(ended.Answer, t.Answer), ended.Summary, ended.Patch
 	t.Relaxed = append([]session.Relaxation{}, ended.Relaxed...)
 	if checks, ran := f.checksOf[ended.Tree]; ran {
 		t.Checks = checks

@@ -11,6 +11,9 @@ import (
 // GitHub takes 1 MiB as a step's summary, and 65,536 characters as the body of a pull request.
 const tableRoom, sectionsRoom, sectionRoom = 300_000, 600_000, 60_000
 
+// An answer may be a whole plan.
+const textRoom, answerRoom = 8000, 40_000
+
 // markdown writes summary.md. Whatever a user, model or test wrote is set as code, where it can be
 // neither markup nor a mention.
 type markdown struct {
@@ -83,9 +86,9 @@ func (b *blocks) String() string { return b.text.String() }
 // Markdown is one task's section of summary.md. It is short enough for a pull request.
 func (t *Task) Markdown() string {
 	out := blocks{room: sectionRoom}
-	out.addf("## %s: %s\n\n%s\n", code(t.ID), t.Headline(), fenced(t.Goal))
+	out.addf("## %s: %s\n\n%s\n", code(t.ID), t.Headline(), fenced(t.Goal, textRoom))
 	if t.Detail != "" {
-		out.addf("%s\n", fenced(t.Detail))
+		out.addf("%s\n", fenced(t.Detail, textRoom))
 	}
 	if t.Branch != "" {
 		out.addf("- Branch: %s at %.12s\n", code(t.Branch), t.Commit)
@@ -101,7 +104,7 @@ func (t *Task) Markdown() string {
 	out.addf("- Spent: %s, %.1f s\n", Spending(t.Usage), t.Seconds)
 	t.writeChecks(&out)
 	if t.Answer != "" {
-		out.addf("\n### Answer\n\n%s", fenced(t.Answer))
+		out.addf("\n### Answer\n\n%s", fenced(t.Answer, answerRoom))
 	}
 	for _, list := range t.remarks() {
 		writeList(&out, list)
@@ -123,7 +126,7 @@ func (t *Task) writeChecks(out *blocks) {
 	}
 	for _, check := range t.Checks {
 		if strings.TrimSpace(check.Excerpt) != "" {
-			out.addf("\n%s", fenced("$ "+check.Command+"\n"+check.Excerpt))
+			out.addf("\n%s", fenced("$ "+check.Command+"\n"+check.Excerpt, textRoom))
 		}
 	}
 }
@@ -152,7 +155,7 @@ func fence(text string, n int) string {
 }
 
 func code(text string) string {
-	text = plain.Line(text, 500)
+	text = plain.Line(text, 1000)
 	ticks := fence(text, 1)
 	if text == "" || strings.Contains(text, "`") {
 		text = " " + text + " "
@@ -162,8 +165,8 @@ func code(text string) string {
 
 func cell(text string) string { return strings.ReplaceAll(code(text), "|", `\|`) }
 
-func fenced(text string) string {
-	text = strings.TrimSpace(plain.Clip(plain.Text(text), 8000))
+func fenced(text string, limit int) string {
+	text = strings.TrimSpace(plain.Clip(plain.Text(text), limit))
 	ticks := fence(text, 3)
 	return ticks + "text\n" + text + "\n" + ticks + "\n"
 }

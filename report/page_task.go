@@ -23,7 +23,7 @@ type taskPage struct {
 func (p *taskPage) view(open bool) g.Node {
 	return h.Details(h.Class("task"), g.If(open, g.Attr("open")),
 		h.Summary(h.B(h.Class("badge "+tone(p.Status.OK())), line(string(p.Status))), h.Strong(line(cmp.Or(p.Title, p.ID))),
-			g.If(p.Replay, h.B(h.Class("badge tool"), g.Text("replay"))), h.Code(h.Class("dim"), line(p.ID))),
+			g.If(p.Replay, h.B(h.Class("badge tool"), g.Text("replay"))), h.Span(h.Class("bad"), line(string(p.Reason))), h.Code(h.Class("dim"), line(p.ID))),
 		p.verdictView(), p.checksView(), p.timelineView(), p.diffView(), p.remarksView(), p.costView(), p.transcriptsView())
 }
 
@@ -31,13 +31,13 @@ var evidenceWords = map[session.Evidence]string{
 	session.RedToGreen: "The checks failed before this change, and pass on it.",
 	session.NewTests:   "An added test fails without this change, and passes on it.",
 	session.Review:     "The checks stayed green, and the Verifier found the goal met.",
+	session.StillGreen: "The checks passed before this change too, and no model has read it.",
 }
 
 func (p *taskPage) verdictView() g.Node {
 	figure := func(name, value string) g.Node { return h.Div(h.Dt(g.Text(name)), h.Dd(line(value))) }
 	return h.Section(
 		h.P(g.Text(evidenceWords[p.Evidence]+" "),
-			g.If(p.Reason != "", h.B(h.Class("bad"), line(string(p.Reason)))),
 			g.If(p.Branch != "", g.Group{g.Text("It is on "), h.Code(line(p.Branch)), g.Text(" at "), h.Code(line(fmt.Sprintf("%.12s", p.Commit))), g.Text(".")})),
 		pre("prose", p.Detail, p.room/8),
 		g.If(p.Replay, remark("The model's replies came from a recording. Tools and checks ran for real.")),
@@ -144,7 +144,7 @@ func (p *taskPage) transcriptsView() g.Node {
 				if x.folded {
 					return h.Details(h.Class("passage "+x.kind), h.Summary(h.B(line(x.speaker)), line(x.title)), pre("box", x.input, limit), pre("box", x.text, limit))
 				}
-				return h.Div(h.Class("passage "+x.kind), h.B(line(x.speaker)), line(x.title), pre("prose", x.text, limit))
+				return h.Div(h.Class("passage "+x.kind), h.B(line(x.speaker)), line(x.title), pre("said", x.text, limit))
 			}))
 	}))
 }

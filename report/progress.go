@@ -20,12 +20,14 @@ func Progress(w io.Writer) session.Observer {
 	}
 }
 
-// LogLines makes any text safe for a CI log. GitHub Actions obeys `::` at the start of a line, which the
-// prefix rules out, and `##[` anywhere.
+// LogLines makes any text safe for a CI log. GitHub Actions obeys `::` at the start of a line, and `##[` anywhere.
 func LogLines(prefix, text string) string {
 	var out strings.Builder
 	for line := range strings.SplitSeq(strings.TrimRight(plain.Text(text), "\n"), "\n") {
-		out.WriteString(prefix + strings.ReplaceAll(line, "##[", "## [") + "\n")
+		if line = prefix + line; strings.HasPrefix(strings.TrimSpace(line), "::") {
+			line = strings.Replace(line, "::", ": :", 1)
+		}
+		out.WriteString(strings.ReplaceAll(line, "##[", "## [") + "\n")
 	}
 	return out.String()
 }
@@ -63,6 +65,10 @@ func describe(event session.Event) []string {
 			lines = append(lines, fmt.Sprintf("%s: %s: %s (%.1f s)", data.Stage, plain.Line(check.Command, short), checkResult(check), check.Seconds))
 		}
 		return lines
+	case session.Started:
+		if data.Parent != "" {
+			return []string{event.Session + ": started: " + plain.Line(data.Title, short)}
+		}
 	case session.Message:
 		if text := data.Text(); data.Role == session.Assistant && text != "" {
 			return []string{event.Session + ": " + plain.Line(text, short)}

@@ -28,6 +28,7 @@ func listOf[T any](heading string, values []T, describe func(T) item) remarks {
 func (t *Task) remarks() []remarks {
 	unlabelled := func(text string) item { return item{text: text} }
 	return slices.DeleteFunc([]remarks{
+		listOf("Findings", t.Findings, func(f session.Finding) item { return item{text: finding(f)} }),
 		listOf("Refused changes", t.Refusals, func(r session.Refused) item {
 			return item{fmt.Sprintf("iteration %d, by the %s", r.Iteration, r.By), r.Reason}
 		}),

@@ -52,6 +52,7 @@ type Task struct {
 	Refusals    []session.Refused    `json:"refusals"`
 	Relaxed     []session.Relaxation `json:"relaxed"`
 	Compactions []session.Compacted  `json:"compactions"`
+	Findings    []session.Finding    `json:"findings"`
 	Notes       []string             `json:"notes"`
 	Sessions    []*Session           `json:"sessions"`
 
@@ -60,6 +61,7 @@ type Task struct {
 	// Ended is false for a task that is still running, or was killed.
 	Ended bool `json:"-"`
 
+	dir      string
 	timeline []mark
 }
 

@@ -15,13 +15,15 @@ type Run struct {
 	Dir string
 	// IDs names its tasks, sorted.
 	IDs []string
+	// Whole is false if one task was picked out of the folder.
+	Whole bool
 }
 
 // FindRuns returns the run that a folder holds or is a task of, else the runs in its subfolders, if any.
 func FindRuns(dir string) ([]Run, error) {
 	if exists(dir, session.JournalName) {
 		dir, err := filepath.Abs(dir)
-		return []Run{{filepath.Dir(dir), []string{filepath.Base(dir)}}}, err
+		return []Run{{filepath.Dir(dir), []string{filepath.Base(dir)}, false}}, err
 	}
 	if run, found := runAt(dir); found {
 		return []Run{run}, nil
@@ -38,7 +40,7 @@ func FindRuns(dir string) ([]Run, error) {
 
 // runAt finds a run by its journals or, since a shard may have no task, by its report.
 func runAt(dir string) (run Run, found bool) {
-	run.Dir = dir
+	run.Dir, run.Whole = dir, true
 	entries, _ := os.ReadDir(dir) // what cannot be listed holds no run
 	for _, entry := range entries {
 		if exists(dir, entry.Name(), session.JournalName) {

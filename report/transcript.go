@@ -79,11 +79,16 @@ func (t *Task) WriteTranscript(w io.Writer, s *Session) error {
 func (t *Task) WriteListing(w io.Writer) error {
 	ending := t.Headline()
 	if !t.Ended {
-		ending = "unfinished (running, or killed)"
+		ending = "unfinished, and can be resumed"
+		// A journal with no event may be about to take its lock, which asking would hold for an instant.
+		if !t.Started.IsZero() && session.CheckIdle(t.dir) != nil {
+			ending = "running"
+		}
 	}
-	text := LogLines("  task ", plain.Line(fmt.Sprintf("%s: %s; %s; %s", t.ID, ending, Spending(t.Usage), t.Title), 300))
+	var out strings.Builder
+	out.WriteString(LogLines("  task ", plain.Line(fmt.Sprintf("%s: %s; %s; %s", t.ID, ending, Spending(t.Usage), t.Title), 300)))
 	for _, s := range t.Sessions {
-		text += LogLines("    session ", plain.Line(fmt.Sprintf("%s: %s; %s", s.ID, s.gist(), s.Title), 300))
+		out.WriteString(LogLines("    session ", plain.Line(fmt.Sprintf("%s: %s; %s", s.ID, s.gist(), s.Title), 300)))
 	}
-	return put(w, text)
+	return put(w, out.String())
 }

@@ -88,6 +88,22 @@ func checkResult(c session.Check) string {
 	return fmt.Sprintf("%s; %d of %s passed", result, outcomes[session.TestPassed], count(len(c.Tests), "test"))
 }
 
+// Result is what a task that changes nothing was run for: its answer, and a line for each finding.
+func (t *Task) Result() string {
+	lines := []string{t.Answer}
+	for _, f := range t.Findings {
+		lines = append(lines, finding(f))
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+func finding(f session.Finding) string {
+	return fmt.Sprintf("%s: %s: %s", f.Place(), f.Severity, f.Message)
+}
+
+// Answers reports whether Result is the point of the task.
+func (t *Task) Answers() bool { return t.Status == session.Answered || t.Reason == session.Findings }
+
 func resumption(r session.Resumed) string {
 	if r.Message == "" {
 		return "resumed"

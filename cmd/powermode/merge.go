@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"powermode/report"
+	"powermode/runner"
 )
 
 func init() { commands = append(commands, newReportCommand) }
@@ -32,7 +33,7 @@ func newReportCommand() *cobra.Command {
 			}
 			err = result.Write(out)
 			new(output).summarise(cmd, result, out)
-			return exitWith(result, err)
+			return exitWith(result, errors.Join(err, runner.Gaps(runs)))
 		},
 	}
 	merge.Flags().StringVar(&out, "out", "", "the `folder` for the joined run")

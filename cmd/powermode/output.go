@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -70,6 +72,18 @@ func (o *output) summarise(cmd *cobra.Command, result *report.Report, dir string
 			line += ", on " + task.Branch
 		}
 		fmt.Fprint(w, report.LogLines(task.ID+": ", line))
+		if task.Answers() {
+			printAnswer(cmd, w, filepath.Join(dir, task.ID))
+		}
 	}
 	fmt.Fprint(w, report.LogLines("reports: ", dir))
+}
+
+func printAnswer(cmd *cobra.Command, w io.Writer, dir string) {
+	task, err := report.LoadTask(dir)
+	if err != nil {
+		cmd.PrintErr(report.LogLines("powermode: ", err.Error()))
+		return
+	}
+	fmt.Fprint(w, report.LogLines("", task.Result()))
 }

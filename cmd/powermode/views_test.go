@@ -59,7 +59,7 @@ func TestPageInChromium(t *testing.T) {
 // terminal runs a shell command in a tmux of the project's own, and returns a function that waits for the
 // screen, with its colours, to match a pattern.
 func (p *project) terminal(command string) (await func(pattern string) string) {
-	dir, err := os.MkdirTemp("", "tmux") //nolint:usetesting // a socket's path must be short
+	dir, err := os.MkdirTemp("", "tmux") // a socket's path must be short
 	p.must(err)
 	p.env = append(p.env, "TMUX_TMPDIR="+dir, "COMMAND="+command+`; echo "exit $?"; read -r _`)
 	p.sh(`tmux -f /dev/null new-session -d -x 100 -y 40 sh -c "trap : INT; $COMMAND"`)
@@ -101,7 +101,10 @@ func TestLiveView(t *testing.T) {
 	await := p.terminal("powermode run ../tasks --jobs 2 --out ../out")
 	await(`explorer-1 · step 1.*\n.*Perhaps the sign`)
 	await(`verifier-3 · step 1.*\n.*38;2;224;168;78mbash\S* sleep 600`)
-	await(`━.* 1/3 .*\d+ tokens`)
+	t.Log(await(`━.* 1/3 .*\d+ tokens`))
+	if listing := p.sh("powermode sessions ../out"); !strings.Contains(listing, "task b: running") {
+		t.Error(listing)
+	}
 	p.sh("tmux send-keys C-c")
 	if screen := await(`exit 130`); strings.Contains(screen, "Ctrl-C") || !strings.Contains(screen, "[a] unchanged") {
 		t.Errorf("the panel should be gone, and the log should stay:\n%s", screen)
