@@ -88,7 +88,11 @@ func (j *job) equipTeam(ctx context.Context, before []gitrepo.File) (dismiss fun
 		return nil, err
 	}
 	j.team.Lint = tools.Lint((&linter{job: j, before: before}).lint)
-	return func() {}, nil
+	disconnectServers, disconnectTeam := j.connectServers(ctx, j.crew.servers), j.crew.connect(j.task.ID, j.team)
+	return func() {
+		disconnectTeam()
+		disconnectServers()
+	}, nil
 }
 
 // forTools returns the view as a session's tools act on it.
@@ -100,7 +104,7 @@ func (s *site) forTools() *tools.Workspace {
 		Dir:      s.Dir(),
 		Logs:     j.logs,
 		Hidden:   j.config.Context.Ignore,
-		Writable: j.guard.Writable,
+		Writable: j.writable,
 		Timeout:  j.commandTime(),
 		Policy: policy.Policy{
 			Checks:   j.task.Verify,

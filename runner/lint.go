@@ -50,7 +50,7 @@ func (l *linter) lint(ctx context.Context) (tools.Lints, error) {
 	if len(lints.Commands) == 0 {
 		return lints, errors.New("this project has no linter; `lint` in the config would name one")
 	}
-	change, err := l.work.snapshot(ctx)
+	change, err := l.work.differences(ctx)
 	if err != nil {
 		return lints, err
 	}

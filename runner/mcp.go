@@ -96,7 +96,7 @@ func (s *site) follower(leader *site) func(context.Context) error {
 	return func(ctx context.Context) error {
 		mu.Lock()
 		defer mu.Unlock()
-		change, err := leader.snapshot(ctx)
+		change, err := leader.differences(ctx)
 		if err == nil {
 			err = s.restore(ctx, change.Tree, change.Since(held))
 		}

@@ -11,6 +11,9 @@ import (
 
 // run takes a task as far as a change that may be delivered. Code goes first, and a model only if need be.
 func (j *job) run(ctx context.Context) (*outcome, error) {
+	if j.submitted != nil {
+		return j.judge(ctx, j.submitted)
+	}
 	if j.answers(j.task.Task) && j.task.Unfit == "" {
 		return j.answer(ctx)
 	}

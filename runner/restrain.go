@@ -24,7 +24,7 @@ func (j *job) restrain(ctx context.Context, editor *roles.Session, before *gitre
 	if !indirect || !slices.ContainsFunc([]tools.Tool{tools.Edit, tools.Write, tools.Delete}, forbidden) {
 		return "", nil
 	}
-	change, err := j.work.snapshot(ctx)
+	change, err := j.work.differences(ctx)
 	if _, unfit := errors.AsType[*gitrepo.Unfit](err); unfit {
 		return "", nil // such a change is refused whole
 	} else if err != nil {
