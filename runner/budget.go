@@ -128,7 +128,10 @@ func (m *models) release(claims []claim) {
 
 // modelsOf lists the models that a task is set up to call.
 func (p *Plan) modelsOf(task plannedTask) []string {
-	names := []string{cmp.Or(p.options.Model, p.config.Model), p.config.Agents[task.Agent].Model}
+	names := []string{cmp.Or(p.options.Model, p.config.Model)}
+	for _, agent := range slices.Sorted(maps.Keys(p.config.Agents)) {
+		names = append(names, p.config.Agents[agent].Model) // any of them may be spawned
+	}
 	for _, role := range slices.Sorted(maps.Keys(p.config.Models)) {
 		names = append(names, p.config.Models[role]...)
 	}
