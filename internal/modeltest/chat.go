@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 type chatBody struct {
@@ -61,15 +62,15 @@ func (s *Server) chatMessage(request *Request, message chatMessage, calls *pairs
 	if message.Content == "" && len(message.ToolCalls) == 0 {
 		return errors.New("a message has no content")
 	}
-	text := message.Content
+	said := []string{message.Content}
 	for _, call := range message.ToolCalls {
 		if thought := s.reasoningOf(call.ID); thought != message.ReasoningContent {
 			return fmt.Errorf("the reasoning_content of %s must be passed back as it was", call.ID)
 		}
-		text += call.Function.Name + " " + call.Function.Arguments + ";"
+		said = append(said, call.Function.Name+" "+call.Function.Arguments+";")
 		err = cmp.Or(err, calls.call(call.ID, call.Function.Name, call.Function.Arguments))
 	}
-	request.hear(message.Role, text)
+	request.hear(message.Role, strings.Join(said, ""))
 	return err
 }
 

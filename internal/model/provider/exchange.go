@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"powermode/internal/plain"
@@ -102,7 +103,7 @@ func (e *exchange) Read(into []byte) (int, error) {
 		if e.failure = e.inspect(line); e.failure != nil {
 			return 0, e.failure
 		}
-		e.unread = append(line[:len(line):len(line)], '\n')
+		e.unread = slices.Concat(line, []byte{'\n'})
 	}
 	n := copy(into, e.unread)
 	e.unread = e.unread[n:]

@@ -45,7 +45,7 @@ func (c *call) messages(wire *exchange, past []session.Message, got *reply) erro
 func (c *call) messagesBody(past []session.Message) anthropic.MessageNewParams {
 	const usualLimit, unlistedLimit = 64_000, 32_000
 	limit := cmp.Or(c.override.MaxOutput, min(c.listed.MaxOutput, usualLimit), unlistedLimit)
-	body := anthropic.MessageNewParams{Model: anthropic.Model(c.id), MaxTokens: int64(limit)}
+	body := anthropic.MessageNewParams{Model: c.id, MaxTokens: int64(limit)}
 	if c.System != "" {
 		body.System = []anthropic.TextBlockParam{{Text: c.System, CacheControl: anthropic.NewCacheControlEphemeralParam()}}
 	}

@@ -53,13 +53,15 @@ type Router struct {
 
 // NewRouter returns a Router that takes keys and base URLs from getenv.
 func NewRouter(getenv func(string) string, settings Settings) *Router {
-	settings.Silence = cmp.Or(settings.Silence, 3*time.Minute)
+	// The default transport reads the usual variables for proxies and private authorities. Without pings,
+	// every retry would go down the same dead connection.
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.HTTP2, transport.MaxIdleConnsPerHost = &http.HTTP2Config{SendPingTimeout: 30 * time.Second}, transport.MaxIdleConns
 	return &Router{
 		getenv:   func(name string) string { return strings.TrimSpace(getenv(name)) },
 		settings: settings,
-		// The default transport reads the usual variables for proxies and private authorities.
 		// A redirect is not followed, since the key and the code would go with it.
-		http:      &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		http:      &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		firstWait: 250 * time.Millisecond,
 		routes:    map[string]*route{},
 		prompts:   map[conversation]prompt{},
@@ -127,12 +129,22 @@ func (r *Router) Complete(ctx context.Context, request model.Request) (session.M
 	if request.Model == "" {
 		return session.Message{}, session.Stopf(session.Provider, "this task needs a model: pass --model or set POWERMODE_MODEL")
 	}
-	c := &call{Request: request, route: r.route(request.Model), router: r, effort: r.settings.Effort[request.Role], silence: r.settings.Silence, dropped: map[extra]bool{}}
+	c := &call{Request: request, route: r.route(request.Model), router: r, effort: r.settings.Effort[request.Role], dropped: map[extra]bool{}}
+	c.silence = cmp.Or(r.settings.Silence, defaultSilence(ctx))
 	var err error
 	if c.baseURL, c.key, err = c.endpoint(r.getenv); err != nil {
 		return session.Message{}, c.stop(err)
 	}
 	return c.persist(ctx)
+}
+
+// defaultSilence leaves a task that is short of time the chance of another attempt.
+func defaultSilence(ctx context.Context) time.Duration {
+	const least, most = 20 * time.Second, 3 * time.Minute
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(most, max(least, time.Until(deadline)/4))
+	}
+	return most
 }
 
 // call is one request on its way, through however many attempts.
