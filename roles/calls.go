@@ -121,7 +121,8 @@ func (s *Session) run(ctx context.Context, call *session.Call, truncated bool) e
 
 // asJSON returns a call's input as an object, even if the model wrote something else.
 func asJSON(input string) json.RawMessage {
-	if json.Unmarshal([]byte(input), new(map[string]json.RawMessage)) == nil {
+	const shallow = 10_000 // so few bytes cannot nest past encoding/json's limit, even inside an event
+	if len(input) <= shallow && json.Unmarshal([]byte(input), new(map[string]json.RawMessage)) == nil {
 		return json.RawMessage(input)
 	}
 	wrapped, _ := json.Marshal(map[string]string{"text": input}) // strings always encode

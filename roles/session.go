@@ -27,6 +27,7 @@ type Session struct {
 	messages []session.Message
 	steps    int
 	space    space
+	guide    tools.Guide
 }
 
 // Reply is how a turn ended.
@@ -74,6 +75,9 @@ func (s *Session) loop(ctx context.Context) (Reply, error) {
 		}
 		if ended, err := reply.conclude(message); ended {
 			return reply, err
+		}
+		if guidance := s.guide.After(ctx, s.workspace, message.Calls()); guidance != "" {
+			s.say(guidance)
 		}
 		switch advice, hopeless := coach.review(message, s.specs); {
 		case hopeless:
@@ -129,11 +133,18 @@ func (r *Reply) conclude(message session.Message) (ended bool, err error) {
 			r.VerdictFailed = true
 		case call.Tool == tools.Verdict.Name && (r.Verdict == nil || r.Verdict.Met): // of two, the objection stands
 			ended, err = true, json.Unmarshal([]byte(call.Input), &r.Verdict)
+		case call.Tool == tools.Findings.Name && done:
+			ended = true
 		case call.Tool == tools.GiveUp.Name && done:
 			return true, session.Stopf(session.GaveUp, "%s", call.Title)
 		}
 	}
 	return ended, err
+}
+
+// Guidance returns the instructions for a model's paths that the session has not been given.
+func (s *Session) Guidance(ctx context.Context, paths ...string) string {
+	return s.guide.Reach(ctx, s.workspace, s.workspace.Locate(paths...)...)
 }
 
 // Escalate moves the session to its role's next model, and returns that model's name if there is one.

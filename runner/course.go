@@ -79,8 +79,8 @@ func (j *job) steer(ctx context.Context, c *course, a attempt, editor *roles.Ses
 		if err != nil {
 			return "", err
 		}
-		findings, err := j.explore(ctx, a, sections("Earlier attempts failed, so doubt the obvious cause. The workspace holds the latest:", diff))
-		return sections(advice, findings), err
+		findings, cited, err := j.explore(ctx, a, sections("Earlier attempts failed, so doubt the obvious cause. The workspace holds the latest:", diff))
+		return sections(advice, findings, editor.Guidance(ctx, cited...)), err
 	case a.refusals == nil && !a.change.Empty() && !c.diagnosed:
 		c.diagnosed = true
 		diagnosis, err := j.diagnose(ctx, a)

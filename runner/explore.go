@@ -13,18 +13,22 @@ import (
 	"powermode/roles/tools"
 )
 
-// explore runs an Explorer, and returns its findings with the lines that it cites.
-func (j *job) explore(ctx context.Context, now attempt, history string) (string, error) {
+// explore runs an Explorer, and returns its findings with the lines that it cites, and the paths of those.
+func (j *job) explore(ctx context.Context, now attempt, history string) (findings string, paths []string, err error) {
 	workspace := j.work.forTools()
 	overview, err := workspace.Overview(ctx)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	reply, err := j.team.Start(roles.Explorer, workspace, "Explore: "+j.task.Title).Turn(ctx, sections(j.briefing(now), history, section("Files", overview)))
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
-	return sections(section("The Explorer's findings", reply.Text), quote(ctx, workspace, citations(reply.Text))), nil
+	cited := citations(reply.Text)
+	for _, c := range cited {
+		paths = append(paths, c.path)
+	}
+	return sections(section("The Explorer's findings", reply.Text), quote(ctx, workspace, cited)), paths, nil
 }
 
 type citation struct {

@@ -16,9 +16,10 @@ func (j *job) opening(ctx context.Context, last attempt) (*roles.Session, string
 		instruction := j.past.instructions[len(j.past.instructions)-1]
 		return editor, section("A further instruction; your changes so far are in the workspace", instruction), j.memory.catchUp(ctx, from.files)
 	}
-	findings, err := j.explore(ctx, last, "")
+	findings, cited, err := j.explore(ctx, last, "")
 	if err != nil {
 		return nil, "", err
 	}
-	return j.team.Start(j.seat(), j.work.forTools(), j.task.Title), sections(j.briefing(last), findings), nil
+	editor := j.team.Start(j.seat(), j.work.forTools(), j.task.Title)
+	return editor, sections(j.briefing(last), findings, editor.Guidance(ctx, cited...)), nil
 }

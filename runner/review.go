@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"powermode/internal/checks"
@@ -17,6 +19,9 @@ import (
 // review has the Verifier read a change that is green and has passed the guard. The Verifier can withhold a
 // pass, and can never grant one that the checks and the guard did not.
 func (j *job) review(ctx context.Context, t *trial, a *attempt, account string) error {
+	if err := j.demandNewTests(ctx, a); err != nil || a.refusals != nil {
+		return err
+	}
 	evidence, err := j.evidenceFor(ctx, a)
 	if err != nil || a.refusals != nil {
 		return err
@@ -75,6 +80,7 @@ func (j *job) showDiff(ctx context.Context, change *gitrepo.Change) (string, err
 		return section("Diff", "None: nothing was changed."), nil
 	}
 	diff, err := j.repo.Diff(ctx, change.Base, change.Tree)
+	diff.Patch = withoutFiles(diff.Patch, slices.DeleteFunc(change.Paths(), func(path string) bool { return !j.config.Context.Ignore.Match(path) }))
 	if err != nil || len(diff.Patch) <= limit {
 		return section("Diff", plain.Text(string(diff.Patch))), err
 	}
@@ -82,4 +88,26 @@ func (j *job) showDiff(ctx context.Context, change *gitrepo.Change) (string, err
 	shown := plain.Text(string(diff.Patch[:limit]))
 	return section("Diff", fmt.Sprintf("%s\n[read path %q from line %d for the rest. It changes: %s]",
 		shown, checks.LogPrefix+log, 1+strings.Count(shown, "\n"), plain.Clip(strings.Join(change.Paths(), ", "), 4000))), err
+}
+
+// withoutFiles leaves only the headers of a patch's sections on paths.
+func withoutFiles(patch []byte, paths []string) (kept []byte) {
+	if len(paths) == 0 {
+		return patch
+	}
+	hidden := false
+	for line := range bytes.Lines(patch) {
+		if header, ok := strings.CutPrefix(string(line), "diff --git "); ok {
+			// Git quotes some names, and those are left out unread.
+			hidden = strings.Contains(header, `"`) || slices.ContainsFunc(paths, func(path string) bool {
+				return strings.HasPrefix(header, "a/"+path+" ") || strings.HasSuffix(header, " b/"+path+"\n")
+			})
+			if kept = append(kept, line...); hidden {
+				kept = append(kept, "[hidden by context.ignore]\n"...)
+			}
+		} else if !hidden {
+			kept = append(kept, line...)
+		}
+	}
+	return kept
 }
