@@ -6,8 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
+	"powermode/internal/gitrepo"
 	"powermode/internal/session"
 	"powermode/report"
 )
@@ -36,4 +39,17 @@ func claimOut(out, repo string) (string, error) {
 		return "", fmt.Errorf("cannot use %s as --out: %w", out, errors.Unwrap(err))
 	}
 	return filepath.Abs(out)
+}
+
+// hideOut keeps an output folder inside the checkout out of every view. A check that searches the project
+// would otherwise find the journals, and one task could read another's.
+func (p *Plan) hideOut() {
+	out := p.repo.Relative(p.Out)
+	within := func(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
+	if out == "" || out == "." || gitrepo.InGitDir(out) ||
+		slices.ContainsFunc(p.start.Tracked, func(file string) bool { return within(file, out) }) ||
+		slices.ContainsFunc(p.start.Untracked, func(hidden string) bool { return within(out, hidden) }) {
+		return
+	}
+	p.start.Untracked = append(slices.DeleteFunc(p.start.Untracked, func(hidden string) bool { return within(hidden, out) }), out)
 }

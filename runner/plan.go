@@ -92,8 +92,11 @@ func NewPlan(ctx context.Context, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Out, err = claimOut(options.Out, p.repo.Root)
-	return p, err
+	if p.Out, err = claimOut(options.Out, p.repo.Root); err != nil {
+		return nil, err
+	}
+	p.hideOut()
+	return p, nil
 }
 
 // Len is the number of tasks.

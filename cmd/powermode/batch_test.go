@@ -211,6 +211,30 @@ func TestSignalSkipsTheRest(t *testing.T) {
 	}
 }
 
+func TestKilledBatchResumesWhole(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, itemFiles(4))
+	process, model := make(chan *os.Process, 1), marker(nil)
+	kill := sync.OnceFunc(func() { _ = (<-process).Kill() }) // a failure shows in the exit code
+	p.serve(func(request modeltest.Request) modeltest.Reply {
+		if strings.Contains(request.String(), "Mark <items/0001>") {
+			kill()
+		}
+		return model(request)
+	})
+	out := filepath.Join(p.work, "out")
+	cmd := p.command("powermode", "run", p.task(itemsTask), "--combine", "--out", out)
+	p.must(cmd.Start())
+	process <- cmd.Process
+	if cmd.Wait() == nil {
+		t.Fatal("the run was not killed")
+	}
+	p.finish(p.command("powermode", "resume", out), out).wantTally(t, 0, map[session.Status]int{session.Passed: 5})
+	if got := p.sh("git grep -l done powermode/combined | wc -l"); got != "4" {
+		t.Errorf("the combined branch has %s of 4 changes", got)
+	}
+}
+
 func TestOddItemsStayText(t *testing.T) {
 	t.Parallel()
 	names := []string{"a b", "a-b", "A_b", "a_b", "it's", `q"q`, "$(exit 7)", "`false`", "x;false", "[ab]", "*", "-rf", "名前", "!!", "a.lock", "{{item}}", "line\nbreak",
