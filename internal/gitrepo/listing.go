@@ -1,7 +1,6 @@
 package gitrepo
 
 import (
-	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -23,12 +22,11 @@ type listing struct {
 	overlooked []string
 }
 
-// list reads the index, and sets r.absent.
-func (r *Repo) list(ctx context.Context, into *listing) error {
-	out, err := r.git(ctx, "ls-files", "-z", "-v", "--stage")
-	if err != nil {
-		return err
-	}
+// listIndex are git's arguments for what sortIndex reads.
+var listIndex = []string{"ls-files", "-z", "-v", "--stage"}
+
+// sortIndex reads a listing of the index, and sets r.absent.
+func (r *Repo) sortIndex(out []byte, into *listing) (err error) {
 	into.links, into.flagged, r.absent = map[string]Hash{}, map[string]entry{}, map[string]bool{}
 	for _, line := range splitNUL(out) {
 		// As in "H 100644 <hash> 0\tname". The tag S is skip-worktree, and lower case is assume-unchanged.

@@ -107,7 +107,13 @@ type checkout struct {
 func (r *Repo) survey(ctx context.Context) (*checkout, error) {
 	var state checkout
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return r.list(groupCtx, &state.listing) })
+	group.Go(func() error {
+		out, err := r.git(groupCtx, listIndex...)
+		if err != nil {
+			return err
+		}
+		return r.sortIndex(out, &state.listing)
+	})
 	group.Go(func() error { return r.status(groupCtx, &state) })
 	if err := group.Wait(); err != nil {
 		return nil, err
