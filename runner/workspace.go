@@ -30,7 +30,7 @@ func (j *job) openWorkspace() (err error) {
 		GitDirs: []string{j.repo.CommonDir, j.repo.GitDir},
 		Tracked: j.start.Tracked,
 		Hidden:  j.start.Untracked,
-		Env:     gitrepo.WithoutHookVariables(j.secrets.Environ()),
+		Env:     gitrepo.WithoutHookVariables(j.secrets.Environ(j.options.PassEnv...)),
 	})
 	if err == nil {
 		j.journal.Record("", session.Prepared{Sandbox: string(j.workspace.Kind()), Open: j.workspace.Gaps()})
