@@ -126,8 +126,8 @@ func (m *models) release(claims []claim) {
 	m.settled = make(chan struct{})
 }
 
-// modelsOf lists the models that a task is set up to call.
-func (p *Plan) modelsOf(task plannedTask) []string {
+// modelNames lists the models that the run is set up to call.
+func (p *Plan) modelNames() []string {
 	names := []string{cmp.Or(p.options.Model, p.config.Model)}
 	for _, agent := range slices.Sorted(maps.Keys(p.config.Agents)) {
 		names = append(names, p.config.Agents[agent].Model) // any of them may be spawned
@@ -138,9 +138,9 @@ func (p *Plan) modelsOf(task plannedTask) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
 
-// unpricedModel names one of a task's models whose price is not known, if there is one.
-func (p *Plan) unpricedModel(task plannedTask) string {
-	for _, name := range p.modelsOf(task) {
+// unpricedModel names one of the run's models whose price is not known, if there is one.
+func (p *Plan) unpricedModel() string {
+	for _, name := range p.modelNames() {
 		if !p.models.client.Priced(name) {
 			return name
 		}
@@ -150,7 +150,7 @@ func (p *Plan) unpricedModel(task plannedTask) string {
 
 // checkBudget refuses a limit that could not be enforced.
 func (p *Plan) checkBudget(task plannedTask) error {
-	name, limit := p.unpricedModel(task), "budget.usd"
+	name, limit := p.unpricedModel(), "budget.usd"
 	if name == "" || task.Budget.USD == 0 && p.options.BudgetUSD == 0 || p.options.Replay != "" {
 		return nil
 	}
@@ -159,12 +159,4 @@ func (p *Plan) checkBudget(task plannedTask) error {
 	}
 	return fmt.Errorf(`%s needs the price of %s, which is not known; give it in %s, in dollars for a million tokens: "modelInfo": {%q: {"input": 3, "output": 15}}`,
 		limit, name, config.FileName, name)
-}
-
-// mostUSD is the dollar limit that binds a task, or nil if it would call a model of unknown price.
-func (p *Plan) mostUSD(task plannedTask) *float64 {
-	if len(p.modelsOf(task)) == 0 || p.unpricedModel(task) != "" {
-		return nil
-	}
-	return new(min(task.Budget.Or(config.DefaultBudget).USD, p.models.usd.limit))
 }

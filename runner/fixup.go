@@ -15,8 +15,8 @@ import (
 )
 
 // fixupBudget is what a person who is waiting for a commit would put up with.
-func (p *Plan) fixupBudget(task plannedTask) config.Budget {
-	if p.unpriced(task) {
+func (p *Plan) fixupBudget() config.Budget {
+	if p.unpricedModel() != "" {
 		return config.Budget{Tokens: 200_000, Minutes: 2}
 	}
 	return config.Budget{USD: 0.5, Minutes: 2}
@@ -51,7 +51,7 @@ func (p *Plan) confineToStaged(t *plannedTask) (err error) {
 	if t.Unchecked() {
 		return errors.New("fixup repairs what the checks find, so it cannot take `verify: none`")
 	}
-	t.Budget = t.Budget.Or(p.fixupBudget(*t))
+	t.Budget = t.Budget.Or(p.fixupBudget())
 	rules := guard.Guard{Task: t.Task, Dir: p.repo.Prefix}
 	rules.Task.Scope = slices.DeleteFunc(slices.Clone(t.Scope), func(glob config.Glob) bool { return config.StagedFiles.In(string(glob)) })
 	files := slices.DeleteFunc(slices.Clone(p.below(p.index.Staged)), func(name string) bool { return !rules.InScope(path.Join(p.repo.Prefix, name)) })

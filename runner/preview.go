@@ -56,13 +56,8 @@ func (p *Plan) preview(t plannedTask) PreviewTask {
 	}
 	budget := t.Budget.Or(config.DefaultBudget)
 	task.MaxCostUSD, task.MaxTokens = new(min(budget.USD, p.models.usd.limit)), budget.Tokens
-	if p.unpriced(t) {
+	if p.unpricedModel() != "" {
 		task.MaxCostUSD = nil
 	}
 	return task
-}
-
-// unpriced reports whether a task names a model that no limit in dollars could hold to.
-func (p *Plan) unpriced(task plannedTask) bool {
-	return len(p.modelsOf(task)) > 0 && p.mostUSD(task) == nil
 }

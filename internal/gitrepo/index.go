@@ -23,8 +23,6 @@ type Index struct {
 	Unchanged bool
 	// Staged lists the files that the commit adds or changes.
 	Staged []string
-	// Pins turn the checkout's files into the index's.
-	Pins []File
 
 	repo *Repo
 	// file is empty for the repository's usual index.
@@ -32,27 +30,34 @@ type Index struct {
 }
 
 // ReadIndex reads the index in file, a hook's GIT_INDEX_FILE, or the usual one if that is empty. Unlike
-// `git write-tree`, it writes nothing to it.
+// `git write-tree`, it writes nothing to it. It must be called before the Repo is shared.
 func (r *Repo) ReadIndex(ctx context.Context, file string) (*Index, error) {
 	index := &Index{Start: Start{time: fileClock()}, repo: r, file: file}
-	var tracked []byte
+	var state checkout
 	var listing errgroup.Group
-	listing.Go(func() (err error) {
-		tracked, err = index.git(ctx, "", "ls-files", "-z")
-		return err
+	listing.Go(func() error {
+		out, err := index.git(ctx, "", listIndex...)
+		if err != nil {
+			return err
+		}
+		return r.sortIndex(out, &state.listing)
 	})
 	status, err := index.status(ctx)
 	if err = errors.Join(err, listing.Wait()); err != nil {
 		return nil, err
 	}
-	index.Tree, index.Unchanged, index.Untracked = status.tree, len(status.edits) == 0, append(status.untracked, status.promised...)
+	if err := r.surveySubmodules(ctx, &state); err != nil {
+		return nil, err
+	}
+	index.Tree, index.Unchanged = status.tree, len(status.edits) == 0
+	index.Untracked = slices.Concat(status.untracked, status.promised, state.untracked)
 	index.Uncommitted = &Change{Base: index.Tree, Tree: index.Tree}
-	index.Tracked = slices.DeleteFunc(splitNUL(tracked), func(name string) bool {
+	index.Tracked = slices.DeleteFunc(state.files, func(name string) bool {
 		_, promised := slices.BinarySearch(status.promised, name)
 		return promised
 	})
 	index.Staged = slices.DeleteFunc(slices.Clone(index.Tracked), func(name string) bool { return !status.edits[name].Mode.IsFile() })
-	index.Pins, err = r.Files(ctx, index.Tree, status.unstaged)
+	index.Pins, err = r.Files(ctx, index.Tree, append(status.unstaged, state.overlooked...))
 	return index, err
 }
 
