@@ -37,6 +37,10 @@ func (j *job) judge(ctx context.Context, change *gitrepo.Change) (*outcome, erro
 		}
 		return err
 	})
+	if unfit, ok := errors.AsType[*gitrepo.Unfit](err); ok {
+		j.refuse(&a, session.Refused{By: byGuard, Rule: "unfit", Path: unfit.Path, Reason: unfit.Error()})
+		err = nil
+	}
 	switch {
 	case err != nil:
 		return nil, err
