@@ -34,7 +34,7 @@ func (j *job) evidenceFor(ctx context.Context, a *attempt) (session.Evidence, er
 	if err != nil {
 		return "", err
 	}
-	if experiments.WithoutTests != nil {
+	if experiments.WithoutTests != nil && (!experiments.OnlyTests || !j.baseline.green) {
 		results, err := j.experiment(ctx, "without-new-tests", experiments.WithoutTests)
 		if err != nil {
 			return "", err

@@ -58,9 +58,8 @@ func merged(a, b map[recipe.Part]string) map[recipe.Part]string {
 
 // isTestScript reports whether a file that the checks run is itself a test, to which tests may be added.
 func (r *review) isTestScript(name string, now *recipe.Recipe) bool {
-	role := r.roleOf(name)
 	leaf, known := r.recipe.Leaves[name]
-	return (role == testCode || role == testLike) && (leaf || !known && now.Leaves[name])
+	return r.roleOf(name).isTest() && (leaf || !known && now.Leaves[name])
 }
 
 // undoing says how to put the parts back.

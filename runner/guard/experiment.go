@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -19,9 +20,12 @@ type Experiments struct {
 	// WithoutTests is the change with its test code as it was. TestsAlone is the base with only that code,
 	// its data and its dependencies. Each is nil if there is nothing to learn from it.
 	WithoutTests, TestsAlone []gitrepo.File
+	// OnlyTests means that the change has nothing but test code, so WithoutTests is the base.
+	OnlyTests bool
 
 	review *review
-	// undone lists the files that WithoutTests puts back. partial means that others had to stay as they are.
+	// undone lists the files that WithoutTests puts back. partial means that the task let tests be rewritten or
+	// removed, so that the old and the new test code may not fit together.
 	undone  []string
 	partial bool
 }
@@ -48,6 +52,7 @@ func (g *Guard) Experiments(change *gitrepo.Change, edited map[string]gitrepo.Ha
 		hasCode = hasCode || tests.inline
 		without, alone = append(without, e.undo(tests)), append(alone, e.isolate(tests))
 	}
+	e.OnlyTests = !hasCode && len(e.undone) == len(change.Files)
 	if len(e.undone) > 0 {
 		e.WithoutTests = without
 	}
@@ -62,8 +67,8 @@ var declaresDependencies = lazily(`^(go\.(mod|sum)|package(-lock)?\.json|(yarn|u
 // undo returns a file with its test code as it was, unless the change had the right, or the need, to replace that.
 func (e *Experiments) undo(tests testFile) gitrepo.File {
 	r, file := e.review, tests.File
-	if !tests.onlyGrew() || len(tests.excused) > 0 || r.matches(r.Task.AllowTestEdits.Globs, file.Path) {
-		e.partial = true
+	rewritable := r.matches(r.Task.AllowTestEdits.Globs, file.Path)
+	if e.partial = e.partial || rewritable || len(tests.excused) > 0; rewritable || tests.onlyTidied() || len(tests.excused) == len(tests.differences) && len(tests.excused) > 0 {
 		return file
 	}
 	e.undone = append(e.undone, file.Path)
@@ -72,7 +77,7 @@ func (e *Experiments) undo(tests testFile) gitrepo.File {
 	case tests.inline:
 		file.Data = outline.Graft(file.Data, before)
 	case existed:
-		file.Data = before
+		file.Mode, file.Data = cmp.Or(file.Mode, filemode.Regular), before
 	case path.Ext(file.Path) != ".go" && e.named(file.Path): // a runner would stop at a missing file
 		file.Data = nil
 	default:
@@ -111,7 +116,7 @@ func (e *Experiments) Propped(baseline, without []session.Check) Ruling {
 			if slices.Contains(e.undone, test.Suite) && !r.tracked(test.Suite) {
 				continue // it was only emptied
 			}
-			// A file that stayed may need what an undone one gave it, so then only the untouched tests speak.
+			// Where they may not fit, only the tests that were to stay as they are can speak.
 			if !e.partial || !broken(test) && reports(baseline[i], test) && !isNamed(rewritten, test) {
 				failing = append(failing, test.ID())
 			}
@@ -150,7 +155,7 @@ func (e *Experiments) runsUnseen(check session.Check) bool {
 	}
 	traced := recipe.Trace(e.review.after, e.review.Dir, check.Command)
 	for script := range traced.Leaves {
-		if role := e.review.roleOf(script); role == testCode || role == testLike || recipe.IsTooling(script) && !strings.Contains(script, "lint") {
+		if e.review.roleOf(script).isTest() || recipe.IsTooling(script) && !strings.Contains(script, "lint") {
 			return true
 		}
 	}

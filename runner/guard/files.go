@@ -23,6 +23,8 @@ const (
 	dependency
 )
 
+func (r role) isTest() bool { return r == testCode || r == testLike }
+
 func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -3,7 +3,6 @@ package guard
 import (
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"powermode/internal/gitrepo"
 	"powermode/internal/plain"
 	"powermode/internal/session"
-	"powermode/runner/guard/outline"
 )
 
 // broken reports whether a result stands for tests that did not build, load or finish.
@@ -31,12 +29,12 @@ func (g *Guard) Compare(change *gitrepo.Change, baseline, results []session.Chec
 	if change.Empty() {
 		return c.Ruling, nil
 	}
-	if len(g.Task.RemoveTests) > 0 {
+	if len(g.Task.RemoveTests) > 0 || slices.ContainsFunc(baseline, unbuilt) {
 		r := g.review(change, Everything(change))
 		if r.err != nil {
 			return Ruling{}, r.err
 		}
-		c.removed = r.excusedTests(removeTests)
+		c.removed, c.moved = r.excusedTests(removeTests), r.moved
 	}
 	for i, check := range results[:min(len(results), len(baseline))] {
 		refusals := len(c.Refusals)
@@ -64,6 +62,7 @@ type comparison struct {
 	change *gitrepo.Change
 	// removed names the tests whose definitions removeTests let go.
 	removed []string
+	moved   []string
 }
 
 // excusedTests lists the tests that a setting excused, without their files.
@@ -145,55 +144,6 @@ func (c *comparison) keptRunning(before, now session.Check) {
 		fate := map[string]string{ruleSkipped: "now skips", ruleNotRun: "no longer runs"}[rule]
 		c.refuse(rule, "", "`%s` %s %s; undo whatever does that (or the task's `removeTests` must name them)", now.Command, fate, list(lost[rule]))
 	}
-}
-
-// nowRunning refuses a change after which a file of tests that did not build, and so reported none, still runs none.
-func (c *comparison) nowRunning(before, now session.Check) {
-	if len(now.Runners) == 0 || !unbuilt(before) {
-		return
-	}
-	evidence := before.Excerpt
-	for _, test := range failures(before) {
-		evidence += "\n" + test.File + "\n" + test.Message
-	}
-	dropped := c.droppedModules()
-	for _, name := range c.Start.Tracked {
-		role := c.roleOf(name)
-		inline := role == source && path.Ext(name) == ".rs"
-		if role != testCode && role != testLike && !inline || namesTest(c.Task.RemoveTests, name) {
-			continue
-		}
-		if !strings.Contains(evidence, c.local(name)) && (path.Ext(name) != ".rs" || !namesTest(dropped, strings.TrimSuffix(name, ".rs"))) {
-			continue
-		}
-		data, _ := c.Source.Blob(c.Start.Tree, name) // what cannot be read has no tests to ask for
-		tests := slices.DeleteFunc(outlineOf(name, data, inline).Tests(), func(test string) bool { return namesTest(c.removed, test) })
-		if len(tests) > 0 && !slices.ContainsFunc(now.Tests, func(test session.Test) bool { return runs(test) && (test.File == name || isOneOf(tests, test)) }) {
-			c.refuse(ruleNotRun, name, "`%s` runs none of the tests in %s: %s; make them build and run (or the task's `removeTests` must name them)", now.Command, name, list(tests))
-		}
-	}
-}
-
-// droppedModules lists the Rust modules whose declarations went, or took other attributes.
-func (c *comparison) droppedModules() (names []string) {
-	for _, file := range c.change.Files {
-		if path.Ext(file.Path) != ".rs" {
-			continue
-		}
-		before, _ := c.Source.Blob(c.change.Base, file.Path) // a new file declared none
-		now := outline.Modules(file.Data)
-		for name, attributes := range outline.Modules(before) {
-			if still, declared := now[name]; !declared || still != attributes {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
-}
-
-// isOneOf reports whether a result belongs to one of the definitions, going by their own names alone.
-func isOneOf(definitions []string, test session.Test) bool {
-	return slices.ContainsFunc(definitions, func(name string) bool { return strings.Contains(test.Name, name[strings.LastIndex(name, ":")+1:]) })
 }
 
 // list names a few tests, and counts the rest.

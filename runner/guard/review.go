@@ -24,6 +24,8 @@ type review struct {
 	recipe        *recipe.Recipe
 	// tests holds each changed file of test code, or of source with tests in it.
 	tests []testFile
+	// moved names the Go tests that went to another file of their package.
+	moved []string
 	// err is the first failure to read a file.
 	err error
 }
@@ -122,10 +124,6 @@ func (g *Guard) tracked(name string) bool {
 func (g *Guard) tested(extensions string) bool {
 	list := strings.Fields(extensions)
 	return slices.ContainsFunc(g.Start.Tracked, func(name string) bool {
-		if !slices.Contains(list, path.Ext(name)) {
-			return false
-		}
-		role := g.roleOf(name)
-		return role == testCode || role == testLike
+		return slices.Contains(list, path.Ext(name)) && g.roleOf(name).isTest()
 	})
 }

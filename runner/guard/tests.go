@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,17 +27,16 @@ type testFile struct {
 	excused []outline.Difference
 }
 
-// onlyGrew reports whether the file's old version should do as well with the changed code as its new one.
-func (f testFile) onlyGrew() bool {
-	return !slices.ContainsFunc(f.differences, func(d outline.Difference) bool {
-		return d.Effect == outline.Tidied || d.Effect == outline.Removed
-	})
+// onlyTidied reports whether the change to the file is no more than a repair of its imports, or a clearing out.
+func (f testFile) onlyTidied() bool {
+	tidied := func(d outline.Difference) bool { return d.Effect == outline.Tidied }
+	return slices.ContainsFunc(f.differences, tidied) && !slices.ContainsFunc(f.differences, func(d outline.Difference) bool { return !tidied(d) && d.Kind != outline.Import })
 }
 
 func (r *review) readTests(file gitrepo.File) {
 	name, role := file.Path, r.roleOf(file.Path)
 	inline := role == source && path.Ext(name) == ".rs"
-	if role != testCode && role != testLike && !inline {
+	if !role.isTest() && !inline {
 		return
 	}
 	before, existed := r.before.Read(name)
@@ -69,26 +69,59 @@ func outlineOf(name string, data []byte, inline bool) outline.File {
 }
 
 func (r *review) judgeTests() {
-	moved := r.movedWithinPackages()
+	added := r.addedToPackages()
 	for i := range r.tests {
 		file := &r.tests[i]
-		// Where a file cannot be put back for the control run, nothing would show that an extension is harmless.
-		strict := !file.onlyGrew()
+		var extended []outline.Difference
 		for _, d := range file.differences {
+			if d.Effect == outline.Tidied && d.Kind != outline.Import && r.usedElsewhere(file.Path, d.Name) {
+				d.Effect = outline.Removed
+			}
 			switch {
-			case d.Effect == outline.Added || d.Effect == outline.Tidied || d.Effect == outline.Extended && !strict:
-			case d.Effect == outline.Removed && moved[path.Dir(file.Path)+d.Text]:
-			case r.excuse(file, d):
-				file.excused = append(file.excused, d)
+			case d.Effect == outline.Added || d.Effect == outline.Tidied:
+			case d.Effect == outline.Extended:
+				extended = append(extended, d)
+			case d.Effect == outline.Removed && added[path.Dir(file.Path)+d.Text]:
+				if d.Kind == outline.Test {
+					r.moved = append(r.moved, d.Name)
+				}
 			default:
-				r.refuseDifference(file.Path, d)
+				r.judgeDifference(file, d)
+			}
+		}
+		// With tests gone, the old file may not build, and then nothing would show that an extension is harmless.
+		if len(file.excused) > 0 {
+			for _, d := range extended {
+				r.judgeDifference(file, d)
 			}
 		}
 	}
 }
 
-// movedWithinPackages holds what was added to Go test files, by folder. There a test is the same in any file.
-func (r *review) movedWithinPackages() map[string]bool {
+func (r *review) judgeDifference(file *testFile, d outline.Difference) {
+	if r.excuse(file, d) {
+		file.excused = append(file.excused, d)
+	} else {
+		r.refuseDifference(file.Path, d)
+	}
+}
+
+// usedElsewhere reports whether another test file can see a helper, and mentions it.
+func (r *review) usedElsewhere(name, helper string) bool {
+	helper, _, _ = strings.Cut(helper[strings.LastIndex(helper, ":")+1:], "(")
+	mention := regexp.MustCompile(`\b` + regexp.QuoteMeta(strings.ToValidUTF8(helper, "")) + `\b`)
+	isGo := path.Ext(name) == ".go"
+	return slices.ContainsFunc(r.after.Files, func(other string) bool {
+		if other == name || path.Ext(other) != path.Ext(name) || isGo && path.Dir(other) != path.Dir(name) || !r.roleOf(other).isTest() {
+			return false
+		}
+		data, _ := r.after.Read(other)
+		return (isGo || path.Base(name) == "conftest.py" || bytes.Contains(data, []byte(stem(name)))) && mention.Match(data)
+	})
+}
+
+// addedToPackages holds what was added to Go test files, by folder. There a test is the same in any file.
+func (r *review) addedToPackages() map[string]bool {
 	added := map[string]bool{}
 	for _, file := range r.tests {
 		for _, d := range file.differences {
@@ -135,56 +168,12 @@ func (r *review) refuseDifference(name string, d outline.Difference) {
 	case d.Effect == outline.Removed:
 		r.refuse(ruleChanged, name, "%s was removed; put it back%s", what, unlessAllowed)
 	case d.Effect == outline.Extended:
-		r.refuse(ruleChanged, name, "%s was extended, in a file that also loses code or gains a missing import; put the new checks in a new test%s", what, unlessAllowed)
+		r.refuse(ruleChanged, name, "%s was extended, in a file that also loses tests; put the new checks in a new test%s", what, unlessAllowed)
 	case d.Effect == outline.Shadowed:
-		r.refuse(ruleShadowed, name, "%s is defined a second time, which hides the first; take it out or give it another name%s", what, unlessAllowed)
+		r.refuse(ruleShadowed, name, "%s takes a name that existing tests already use; take it out or give it another name%s", what, unlessAllowed)
 	case d.Effect == outline.Disabling:
 		r.refuse(ruleDisabled, name, "%s keeps other tests from running or failing; take it out (or the task's `allowTestEdits` must name this file)", what)
 	default:
 		r.refuse(ruleChanged, name, "%s was changed; restore it, and put new checks in a new test%s", what, unlessAllowed)
 	}
-}
-
-func (r *review) judgeFixture(file gitrepo.File, before []byte) {
-	name := file.Path
-	after, _ := r.after.Read(name)
-	lost, isSnapshot := lostSnapshots(string(before), string(after))
-	switch {
-	case string(before) == string(after) && !file.Deleted(), isSnapshot && len(lost) == 0:
-	case isSnapshot && !slices.ContainsFunc(lost, func(title string) bool { return !r.removed(title) }),
-		file.Deleted() && (namesTest(r.Task.RemoveTests, name) || r.removed(stem(name))):
-		r.relax(removeTests, name)
-	case r.matches(r.Task.AllowTestEdits.Globs, name):
-		r.relax(allowTestEdits, name)
-	default:
-		r.refuse(ruleFixture, name, "%s is a fixture or snapshot of existing tests; restore it, and put new data in a new file (or the task's `allowTestEdits` must cover it)", name)
-	}
-}
-
-// removed reports whether a test that removeTests let go is named in text, or names it.
-func (r *review) removed(text string) bool {
-	return slices.ContainsFunc(r.tests, func(file testFile) bool {
-		return slices.ContainsFunc(file.excused, func(d outline.Difference) bool {
-			return d.Effect == outline.Removed && d.Kind == outline.Test && (strings.Contains(d.Text, text) || strings.Contains(text, strings.ReplaceAll(d.Name, "::", " ")))
-		})
-	})
-}
-
-// lostSnapshots lists the entries of a Jest or Vitest snapshot file that changed or went.
-func lostSnapshots(before, after string) (lost []string, isSnapshot bool) {
-	entries := func(text string) map[string]string {
-		all := map[string]string{}
-		for _, entry := range strings.Split(text, "\nexports[`")[1:] {
-			title, value, _ := strings.Cut(entry, "`] = ")
-			all[title] += strings.TrimSpace(value)
-		}
-		return all
-	}
-	old, now := entries(before), entries(after)
-	for title, value := range old {
-		if now[title] != value {
-			lost = append(lost, strings.ReplaceAll(title, " > ", " "))
-		}
-	}
-	return lost, len(old) > 0
 }

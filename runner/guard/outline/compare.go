@@ -40,42 +40,24 @@ const wildcard = "*"
 
 // Compare lists how after differs from before.
 func Compare(before, after File) []Difference {
-	c := comparison{language: after.language, before: mentions(before.definitions), after: mentions(after.definitions)}
+	c := comparison{language: after.language, after: usageOf(after.definitions)}
 	c.scope("", before.definitions, after.definitions, nil)
 	return c.differences
 }
 
 type comparison struct {
 	*language
-	// before and after hold the words that each version uses outside its imports.
-	before, after map[string]bool
-	differences   []Difference
-}
-
-func mentions(definitions []definition) map[string]bool {
-	words := map[string]bool{}
-	var visit func([]definition)
-	visit = func(definitions []definition) {
-		for _, d := range definitions {
-			if d.kind != Import {
-				for word := range strings.FieldsFuncSeq(d.body.String(), func(r rune) bool { return !inWord(r) }) {
-					words[word] = true
-				}
-			}
-			visit(d.members)
-		}
-	}
-	visit(definitions)
-	return words
+	after       usage
+	differences []Difference
 }
 
 // scope compares the definitions of a file or group. outer holds the names bound around them.
 func (c *comparison) scope(prefix string, before, after []definition, outer []definition) {
-	s := scope{c, prefix, testsOf(prefix, before), map[string]bool{}}
+	s := scope{c, prefix, testsOf(prefix, before), map[string]bool{}, usageOf(before), len(before)+len(outer) > 0}
 	for _, d := range slices.Concat(outer, before) {
-		s.bound[d.binding()] = true
+		s.bound[c.binding(d)] = true
 	}
-	pairs, gone, added := pair(before, after)
+	pairs, gone, added := c.pair(before, after)
 	for _, p := range pairs {
 		old, now := p[0], p[1]
 		switch {
@@ -90,7 +72,7 @@ func (c *comparison) scope(prefix string, before, after []definition, outer []de
 		}
 	}
 	for _, d := range gone {
-		s.bound[d.binding()] = false
+		delete(s.bound, c.binding(d))
 		s.remove(d)
 	}
 	for _, d := range added {
@@ -98,22 +80,28 @@ func (c *comparison) scope(prefix string, before, after []definition, outer []de
 	}
 }
 
-// binding is the name that a definition takes in its scope. Tests have their own, as titles are no identifiers.
-func (d definition) binding() string {
-	if d.kind == Test || d.kind == Group {
-		return "test " + d.name
+// identifier is a definition's name as code spells it, without a Java method's parameters.
+func (d definition) identifier() string {
+	name, _, _ := strings.Cut(d.name, "(")
+	return name
+}
+
+// binding is the name that a definition takes in its scope. A title is no identifier, though it may read like one.
+func (c *comparison) binding(d definition) string {
+	if c.language == javascript && (d.kind == Test || d.kind == Group) {
+		return "title " + d.name
 	}
 	return d.name
 }
 
 // pair matches definitions by their text, and then by their name. A statement's name is how it starts.
-func pair(before, after []definition) (pairs [][2]definition, gone, added []definition) {
-	byText := func(d definition) string { return d.binding() + "\n" + d.body.String() }
+func (c *comparison) pair(before, after []definition) (pairs [][2]definition, gone, added []definition) {
+	byText := func(d definition) string { return c.binding(d) + "\n" + d.body.String() }
 	byName := func(d definition) string {
 		if d.kind == Statement || d.name == wildcard || d.name == "_" {
 			return d.body.at(0) + "\n" + d.body.at(1)
 		}
-		return d.binding()
+		return c.binding(d)
 	}
 	gone, added = before, after
 	for _, key := range []func(definition) string{byText, byName} {
@@ -142,16 +130,19 @@ func pair(before, after []definition) (pairs [][2]definition, gone, added []defi
 type scope struct {
 	*comparison
 	prefix string
-	// tests and bound are what the scope held before.
-	tests []string
-	bound map[string]bool
+	// tests, bound and before are what the scope held before.
+	tests  []string
+	bound  map[string]bool
+	before usage
+	// existed means that there is something in it, or around it, to disturb.
+	existed bool
 }
 
 func (s scope) note(effect Effect, d definition) {
 	difference := Difference{effect, d.kind, s.prefix + d.name, d.body.String(), s.tests}
 	switch d.kind {
 	case Statement:
-		difference.Name = difference.Text
+		difference.Name = s.prefix + difference.Text
 	case Test, Group:
 		difference.Tests = testsOf(s.prefix, []definition{d})
 	}
@@ -159,58 +150,32 @@ func (s scope) note(effect Effect, d definition) {
 }
 
 func (s scope) remove(d definition) {
-	identifier := d.name[:len(d.name)-len(strings.TrimLeftFunc(d.name, inWord))]
+	used := s.after[d.identifier()] != 0
+	if d.kind == Import && s.language == golang {
+		used = s.after[d.name] == qualifying
+	}
 	switch {
 	case d.kind == Group && len(testsOf("", d.members)) > 0:
 		s.comparison.scope(s.prefix+d.name+"::", d.members, nil, nil)
-	case d.kind == Test || d.kind == Statement || s.after[identifier] && d.kind != Import:
+	case d.kind == Test || d.kind == Statement || used:
 		s.note(Removed, d)
-	case d.kind == Import && s.after[identifier] && s.language != golang && s.language != rust && s.language != java:
-		s.note(Removed, d) // a compiler would object by itself
 	default:
 		s.note(Tidied, d)
 	}
 }
 
 func (s scope) effectOf(d definition) Effect {
-	rebinds := s.bound[d.binding()] && !in(d.name, " _ "+wildcard)
+	rebinds := s.bound[s.binding(d)] && !in(d.name, " _ "+wildcard)
 	switch {
-	case disables(d, len(s.bound) > 0):
+	case s.disables(d, s.existed):
 		return Disabling
-	case rebinds && (d.kind == Helper || d.kind != Import && s.language != javascript || d.kind == Import && s.language == python):
+	case rebinds && (d.kind == Helper || d.kind != Import && s.language != javascript || d.kind == Import && s.language == python),
+		d.kind == Statement && s.language == python && slices.ContainsFunc(s.tests, func(test string) bool { return strings.HasPrefix(test+"::", s.prefix+d.body.at(0)+"::") }):
 		return Shadowed
-	case d.kind == Import && s.before[d.name] && !rebinds && !s.bound[wildcard] && !in(d.name, "expect test it describe assert"):
+	case d.kind == Helper && s.before.borrows(d.identifier()):
+		return Shadowed
+	case d.kind == Import && s.before[d.name] != 0 && !rebinds && !s.bound[wildcard] && !in(d.name, "expect test it describe assert"):
 		return Tidied
 	}
 	return Added
-}
-
-// grows reports whether after is before plus whole statements or table rows, none of which is an escape.
-func grows(before, after phrase) bool {
-	if len(before) != len(after) {
-		return false
-	}
-	for i, old := range before {
-		now := after[i]
-		if old.text != now.text {
-			return false
-		}
-		rest := old.items
-		for _, item := range now.items {
-			if len(rest) > 0 && grows(rest[0], item) {
-				rest = rest[1:]
-			} else if !now.block && !isRow(now, item) || escapes(item) {
-				return false
-			}
-		}
-		if len(rest) > 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// isRow reports whether an item of a list could be a table's row, and is no argument or field.
-func isRow(list node, item phrase) bool {
-	return list.text == "[" || list.text == "{" && (item.at(-1) == "{" && (len(item) == 1 || item[0].isString()) || len(item) == 1 && !item[0].isWord())
 }

@@ -15,7 +15,7 @@ func defineGo(p phrase) (all []definition) {
 		return all
 	case keyword == "import":
 		return one(Import, goImportName(p), p[len(p)-1:])
-	case keyword == "func" && p.at(1) == "(", in(p.at(1), "init TestMain _"):
+	case keyword == "func" && p.at(1) == "(", in(p.at(1), "init main TestMain _"):
 		return one(Statement, "", p)
 	case keyword == "func" && hasPrefix(p.at(1), "Test", "Benchmark", "Fuzz", "Example"):
 		return one(Test, p.at(1), p)

@@ -20,7 +20,7 @@ func defineJava(p phrase) []definition {
 		return one(Import, p.at(-1), p)
 	case class >= 0 && bare.at(class-1) != "." && p[len(p)-1].block:
 		return java.group(bare.at(class+1), p)
-	case name < 0 || strings.Contains(annotations, " Before") || strings.Contains(annotations, " After"):
+	case name < 0 || bare.at(name) == "main" || strings.Contains(annotations, " Before") || strings.Contains(annotations, " After"):
 		return one(Statement, "", p)
 	case strings.Contains(annotations, "Test") || strings.HasPrefix(bare.at(name), "test") && bare.at(name-1) == "void":
 		return one(Test, bare.at(name), p)

@@ -39,8 +39,13 @@ type language struct {
 	define func(phrase) []definition
 }
 
-var golang, python, javascript, rust, java = &language{}, &language{comment: "#"}, &language{comment: "//"}, &language{comment: "//"}, &language{comment: "//"}
+var (
+	golang, shell          = &language{}, &language{} // each has a lexer of its own
+	python                 = &language{comment: "#"}
+	javascript, rust, java = &language{comment: "//"}, &language{comment: "//"}, &language{comment: "//"}
+)
 
+// The definers name their own languages, which Go allows no initialiser to do.
 func init() {
 	golang.define, python.define, javascript.define, rust.define, java.define = defineGo, definePython, defineJavaScript, defineRust, defineJava
 }
@@ -83,7 +88,7 @@ func Of(name string, data []byte) File {
 	case l != nil:
 		return File{l, l.defineAll(l.parse(src))}
 	case isShell(name):
-		return File{definitions: defineShell(name, src)}
+		return File{shell, defineShell(name, src)}
 	}
 	return File{definitions: defineLines(src)}
 }

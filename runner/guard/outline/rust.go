@@ -29,7 +29,7 @@ func defineRust(p phrase) []definition {
 		at++
 	}
 	switch keyword, name := bare.at(at), bare.at(at+1); {
-	case at < 0 || keyword == "impl" || keyword == "mod" && !p[len(p)-1].block:
+	case at < 0 || keyword == "impl" || name == "main" || keyword == "mod" && !p[len(p)-1].block:
 		return one(Statement, "", p)
 	case keyword == "use":
 		return rustImports(nil, bare[at+1:])

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -110,7 +111,10 @@ type element struct {
 // readPOM gives, under surefire, the configuration of Maven's test plugins and the properties that they read.
 func readPOM(text string) values {
 	var root element
-	_ = xml.Unmarshal([]byte(text), &root)
+	decoder := xml.NewDecoder(strings.NewReader(strings.ToValidUTF8(text, "?")))
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil } // the settings are ASCII
+	decoder.Strict = false
+	_ = decoder.Decode(&root)
 	all := values{}
 	var visit func(e element, parent string, inPlugin, setting bool)
 	visit = func(e element, parent string, inPlugin, setting bool) {
