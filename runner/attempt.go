@@ -80,11 +80,11 @@ func (j *job) runFixes(ctx context.Context, before *gitrepo.Change) (*gitrepo.Ch
 			j.journal.Notef("fix command %q exited %d: %s", command, check.ExitCode, plain.Line(check.Excerpt, 300))
 		}
 	}
-	change, err := j.work.snapshot(ctx)
+	change, err := j.work.differences(ctx)
 	if err != nil {
 		return nil, err
 	}
-	forbidden := slices.DeleteFunc(change.Since(before), func(path string) bool { return j.guard.Writable(path) == nil })
+	forbidden := slices.DeleteFunc(change.Since(before), func(path string) bool { return j.writable(path) == nil })
 	if len(forbidden) == 0 {
 		return change, nil
 	}

@@ -29,7 +29,7 @@ func (j *job) open(ctx context.Context, access sandbox.Access, files []gitrepo.F
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(gitrepo.Write(view.Root(), j.pins), gitrepo.Write(view.Root(), files)); err != nil {
+	if err := cmp.Or(gitrepo.Write(view.Root(), j.start.Pins), gitrepo.Write(view.Root(), j.pins), gitrepo.Write(view.Root(), files)); err != nil {
 		return nil, errors.Join(err, view.Close())
 	}
 	return &site{job: j, view: view}, nil
@@ -70,7 +70,7 @@ func (s *site) Files(ctx context.Context) ([]string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.files == nil {
-		change, err := s.snapshot(ctx)
+		change, err := s.differences(ctx)
 		if err != nil {
 			return nil, err
 		}

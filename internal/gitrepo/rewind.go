@@ -32,7 +32,8 @@ func (r *Repo) Rewind(ctx context.Context, start *Start, uncommitted []File) (pi
 	if pins, err = r.Files(ctx, then.Tree, differing); err != nil {
 		return nil, err
 	}
-	start.Tree, start.Dirty, start.Uncommitted = then.Tree, !then.Empty(), then
+	committed, err := r.headTree()
+	start.Tree, start.Dirty, start.Uncommitted = then.Tree, then.Tree != committed, then
 	start.Tracked = (&Change{Files: pins}).Listing(start.Tracked)
-	return pins, nil
+	return pins, err
 }
