@@ -14,6 +14,10 @@ type TaskStarted struct {
 	Directory string `json:"directory"`
 	// Base is the commit that HEAD named at the start.
 	Base string `json:"base"`
+	// Branch is the one that the run began on, if any.
+	Branch string `json:"branch,omitempty"`
+	// Member means that the task is published only as part of the run's combined branch.
+	Member bool `json:"member,omitempty"`
 	// Replay means that the model's replies came from a recording.
 	Replay bool `json:"replay,omitempty"`
 }
