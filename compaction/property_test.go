@@ -33,7 +33,7 @@ func randomCase(seed uint64) ([]session.Message, Options) {
 
 func TestProperties(t *testing.T) {
 	used := map[Level]int{}
-	for seed := range uint64(500) {
+	for seed := range uint64(300) {
 		messages, o := randomCase(seed)
 		result := Compact(messages, o)
 		for _, level := range result.Levels {

@@ -14,7 +14,7 @@ import (
 // Load reads the journals of the named tasks in a run's output folder. So that a batch of any size fits in
 // memory, its tasks have no lists, long texts or patch; LoadTask gives those.
 func Load(dir string, ids []string) (*Report, error) {
-	report := &Report{SchemaVersion: SchemaVersion, Tasks: []*Task{}}
+	report := &Report{SchemaVersion: SchemaVersion, Tasks: []*Task{}, Dir: dir}
 	for _, id := range ids {
 		task, err := LoadTask(filepath.Join(dir, id))
 		if err != nil {

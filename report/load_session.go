@@ -35,7 +35,7 @@ func (f *fold) addToSession(s *openSession, data session.Payload) {
 		f.spend(s, data.Usage)
 		if data.Role == session.Assistant {
 			s.calls = data.Calls()
-			t.timeline = append(t.timeline, mark{s.ID, "model", data.Model, s.since, t.Seconds})
+			t.timeline = append(t.timeline, mark{s.lane(), "model", data.Model, s.since, t.Seconds})
 		}
 	case session.Call:
 		if i := slices.IndexFunc(s.calls, func(call *session.Call) bool { return call.ID == data.ID }); i >= 0 {
@@ -45,7 +45,7 @@ func (f *fold) addToSession(s *openSession, data session.Payload) {
 		t.timeline = append(t.timeline, callMark(s.ID, data, f.now, t.Seconds))
 	case session.Fault:
 		f.spend(s, data.Usage)
-		t.timeline = append(t.timeline, mark{s.ID, "bad", data.Cause, s.since, t.Seconds})
+		t.timeline = append(t.timeline, mark{s.lane(), "bad", data.Cause, s.since, t.Seconds})
 	case session.Compacted:
 		s.Status, s.history = Busy, append(s.history, data)
 	case session.TurnEnded:
@@ -55,6 +55,14 @@ func (f *fold) addToSession(s *openSession, data session.Payload) {
 		}
 	}
 	s.since = t.Seconds
+}
+
+// lane is the session's place in the timeline. The summaries, of one step each, share theirs.
+func (s *Session) lane() string {
+	if s.AgentID == session.Summarizer {
+		return s.AgentID
+	}
+	return s.ID
 }
 
 func (f *fold) spend(s *openSession, usage session.Usage) {

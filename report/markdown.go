@@ -86,14 +86,14 @@ func (b *blocks) String() string { return b.text.String() }
 // Markdown is one task's section of summary.md. It is short enough for a pull request.
 func (t *Task) Markdown() string {
 	out := blocks{room: sectionRoom}
-	out.addf("## %s: %s\n\n%s\n", code(t.ID), t.Headline(), fenced(t.Goal, textRoom))
+	out.addf("## %s: %s\n\n%s\n", Code(t.ID), t.Headline(), Fenced(t.Goal, textRoom))
 	if t.Detail != "" {
-		out.addf("%s\n", fenced(t.Detail, textRoom))
+		out.addf("%s\n", Fenced(t.Detail, textRoom))
 	}
 	if t.Branch != "" {
-		out.addf("- Branch: %s at %.12s\n", code(t.Branch), t.Commit)
+		out.addf("- Branch: %s at %.12s\n", Code(t.Branch), t.Commit)
 	} else if len(t.Patch) > 0 {
-		out.addf("- Patch: %s\n", code(t.ID+"/"+PatchName))
+		out.addf("- Patch: %s\n", Code(t.ID+"/"+PatchName))
 	}
 	if t.Replay {
 		out.addf("- The model's replies came from a recording. Tools and checks ran for real.\n")
@@ -104,7 +104,7 @@ func (t *Task) Markdown() string {
 	out.addf("- Spent: %s, %.1f s\n", Spending(t.Usage), t.Seconds)
 	t.writeChecks(&out)
 	if t.Answer != "" {
-		out.addf("\n### Answer\n\n%s", fenced(t.Answer, answerRoom))
+		out.addf("\n### Answer\n\n%s", Fenced(t.Answer, answerRoom))
 	}
 	for _, list := range t.remarks() {
 		writeList(&out, list)
@@ -126,7 +126,7 @@ func (t *Task) writeChecks(out *blocks) {
 	}
 	for _, check := range t.Checks {
 		if strings.TrimSpace(check.Excerpt) != "" {
-			out.addf("\n%s", fenced("$ "+check.Command+"\n"+check.Excerpt, textRoom))
+			out.addf("\n%s", Fenced("$ "+check.Command+"\n"+check.Excerpt, textRoom))
 		}
 	}
 }
@@ -135,7 +135,7 @@ func writeList(out *blocks, list remarks) {
 	const most = 100
 	out.addf("\n### %s\n\n", list.heading)
 	for _, item := range list.items[:min(len(list.items), most)] {
-		out.addf("- %s\n", strings.TrimPrefix(item.label+": "+code(item.text), ": "))
+		out.addf("- %s\n", strings.TrimPrefix(item.label+": "+Code(item.text), ": "))
 	}
 	if more := len(list.items) - most; more > 0 {
 		out.addf("- and %d more, in %s\n", more, JSONName)
@@ -154,7 +154,8 @@ func fence(text string, n int) string {
 	return strings.Repeat("`", n)
 }
 
-func code(text string) string {
+// Code sets any text as a short span of Markdown code.
+func Code(text string) string {
 	text = plain.Line(text, 1000)
 	ticks := fence(text, 1)
 	if text == "" || strings.Contains(text, "`") {
@@ -163,9 +164,10 @@ func code(text string) string {
 	return ticks + text + ticks
 }
 
-func cell(text string) string { return strings.ReplaceAll(code(text), "|", `\|`) }
+func cell(text string) string { return strings.ReplaceAll(Code(text), "|", `\|`) }
 
-func fenced(text string, limit int) string {
+// Fenced sets up to limit bytes of any text as a block of Markdown code.
+func Fenced(text string, limit int) string {
 	text = strings.TrimSpace(plain.Clip(plain.Text(text), limit))
 	ticks := fence(text, 3)
 	return ticks + "text\n" + text + "\n" + ticks + "\n"

@@ -18,6 +18,9 @@ type Report struct {
 	Usage         session.Usage `json:"usage"`
 	Tasks         []*Task       `json:"tasks"`
 
+	// Dir is the folder that the report was loaded from.
+	Dir string `json:"-"`
+
 	junit junitHead
 }
 

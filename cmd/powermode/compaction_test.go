@@ -123,3 +123,34 @@ func TestSummarizerHasItsOwnModelAndMayFail(t *testing.T) {
 		t.Error("the replay did not compact")
 	}
 }
+
+func TestResumeRepeatsNoSummary(t *testing.T) {
+	t.Parallel()
+	summaries := func(breakAt int32) (questions []string) {
+		var asked atomic.Int32
+		p := longProject(t, 50, func(request modeltest.Request) string {
+			switch {
+			case request.Size/4 > 16_000:
+				return "This model's maximum context length is 16000 tokens."
+			case request.Role == "editor" && asked.Add(1) == breakAt:
+				return "No."
+			}
+			return ""
+		})
+		r := p.powermode("run", p.task("goal: "+longGoal+"\nverify: sh test.sh\n"))
+		if breakAt > 0 {
+			r.want(t, 3, "error/provider")
+			r = p.finish(p.command("powermode", "resume", r.out), r.out)
+		}
+		r.want(t, 0, "passed/red_to_green")
+		for _, request := range p.server.Requests() {
+			if request.Role == session.Summarizer {
+				questions = append(questions, request.String())
+			}
+		}
+		return questions
+	}
+	if unbroken, resumed := summaries(0), summaries(35); len(unbroken) < 5 || !slices.Equal(unbroken, resumed) {
+		t.Errorf("an unbroken run asked for %d summaries, and a resumed one for %d, or for others", len(unbroken), len(resumed))
+	}
+}

@@ -39,8 +39,8 @@ func (o *output) run(cmd *cobra.Command, options runner.Options) error {
 		return err
 	}
 	closeView := func() {}
-	if !o.json && live.Suits(cmd.ErrOrStderr(), os.Getenv) {
-		view := live.Start(cmd.ErrOrStderr(), plan.Len())
+	if terminal, ok := cmd.ErrOrStderr().(*os.File); ok && !o.json && live.Suits(terminal, os.Getenv) {
+		view := live.Start(terminal, plan.Len())
 		observe, closeView = view.Observe, view.Close
 	}
 	result, err := plan.Run(cmd.Context())

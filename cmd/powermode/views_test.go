@@ -101,12 +101,12 @@ func TestLiveView(t *testing.T) {
 	await := p.terminal("powermode run ../tasks --jobs 2 --out ../out")
 	await(`explorer-1 · step 1.*\n.*Perhaps the sign`)
 	await(`verifier-3 · step 1.*\n.*38;2;224;168;78mbash\S* sleep 600`)
-	t.Log(await(`━.* 1/3 .*\d+ tokens`))
+	await(`━.* 1/3 .*\d+ tokens`)
 	if listing := p.sh("powermode sessions ../out"); !strings.Contains(listing, "task b: running") {
 		t.Error(listing)
 	}
 	p.sh("tmux send-keys C-c")
-	if screen := await(`exit 130`); strings.Contains(screen, "Ctrl-C") || !strings.Contains(screen, "[a] unchanged") {
+	if screen := await(`exit 130`); strings.Contains(screen, "Ctrl-C") || !strings.Contains(screen, "\n[b] cancelled") || !strings.Contains(screen, "\n[c] cancelled") {
 		t.Errorf("the panel should be gone, and the log should stay:\n%s", screen)
 	}
 	var written report.Report
@@ -114,6 +114,15 @@ func TestLiveView(t *testing.T) {
 	if got := written.Tally(); got != "3 tasks: 2 cancelled, 1 unchanged" {
 		t.Error(got)
 	}
+}
+
+func TestLiveViewOutlivesItsTerminal(t *testing.T) {
+	needs(t, "tmux")
+	t.Parallel()
+	p := newProject(t, calcProject)
+	p.terminal("powermode run --verify 'sleep 600' --out ../out")("Ctrl-C stops")
+	p.sh("tmux new-window sh && tmux kill-window -t :0")
+	p.sh("for _ in $(seq 600); do grep -qs cancelled ../out/summary.md && exit; sleep 0.1; done; exit 1")
 }
 
 func TestPlainLinesOnATerminal(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vbauerster/cupwriter"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
@@ -18,10 +19,9 @@ import (
 	"powermode/report"
 )
 
-// Suits reports whether a person is likely to be watching w, and to want colour and motion.
-func Suits(w io.Writer, getenv func(string) string) bool {
-	file, isFile := w.(*os.File)
-	if !isFile || getenv("NO_COLOR") != "" || getenv("TERM") == "dumb" || getenv("CI") != "" && getenv("CI") != "false" {
+// Suits reports whether a person is likely to be watching a file, and to want colour and motion.
+func Suits(file *os.File, getenv func(string) string) bool {
+	if getenv("NO_COLOR") != "" || getenv("TERM") == "dumb" || getenv("CI") != "" && getenv("CI") != "false" {
 		return false
 	}
 	width, _, err := term.GetSize(int(file.Fd()))
@@ -39,14 +39,24 @@ type View struct {
 }
 
 // Start shows a run of some tasks on a terminal, until Close.
-func Start(terminal io.Writer, tasks int) *View {
+func Start(terminal *os.File, tasks int) *View {
 	v := &View{panel: panel{total: tasks, started: time.Now()}}
-	v.progress = mpb.New(mpb.WithOutput(terminal), mpb.WithRefreshRate(80*time.Millisecond))
+	console := cupwriter.New(fromMargin{terminal}, false)
+	console.SetTermFd(int(terminal.Fd()))
+	v.progress = mpb.New(mpb.WithConsoleWriter(console), mpb.WithRefreshRate(80*time.Millisecond))
 	v.log = report.Progress(v.progress)
 	// With a total of 0, the bar stays until it is told to go.
 	footer := v.drawing(func(width int) string { return v.panel.footer(width, time.Now()) })
 	v.bar, _ = v.progress.Add(0, footer, mpb.BarFillerTrim(), mpb.BarTopExtender(v.rows()...)) // fails only after Wait
 	return v
+}
+
+// fromMargin starts each frame at the left, wherever the echo of a key such as Ctrl-C has left the cursor.
+type fromMargin struct{ io.Writer }
+
+func (w fromMargin) Write(frame []byte) (int, error) {
+	n, err := w.Writer.Write(append([]byte("\r"), frame...))
+	return max(n-1, 0), err
 }
 
 // rows are the lines above the footer, from the bottom up. One that is empty takes no space.
