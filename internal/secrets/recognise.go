@@ -48,8 +48,11 @@ func hasSuffix(text string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
 }
 
-// isPath tells where a secret is kept, as in GOOGLE_APPLICATION_CREDENTIALS, from the secret itself.
-func isPath(value string) bool {
+// describes tells a variable that says where a secret is kept, or how it is used, from the secret itself.
+func describes(name, value string) bool {
+	if hasSuffix(strings.ToLower(name), "_file", "_path", "_dir", "_name", "_method", "_type", "_mode", "_host", "_endpoint", "_provider", "_helper") {
+		return true
+	}
 	if !path.IsAbs(value) {
 		return false
 	}

@@ -62,7 +62,7 @@ func (s *Set) addSetting(name, value string) {
 	for _, inner := range embedded(value) {
 		s.add(inner, formsOf, false)
 	}
-	if value = strings.TrimSpace(value); !secretName(name) || isPath(value) {
+	if value = strings.TrimSpace(value); !secretName(name) || describes(name, value) {
 		return
 	}
 	s.add(value, formsOf, IsProviderKey(name))

@@ -64,10 +64,10 @@ func (c call) startsWith(entry call) bool {
 	if last := words[len(words)-1]; last.text == "*" && last.kind != literal {
 		words = words[:len(words)-1]
 	}
-	if len(c.command) < len(words) {
-		return false
+	if len(words) == 0 || len(c.command) < len(words) {
+		return len(words) == 0
 	}
-	sameName := path.Clean(c.command[0].text) == path.Clean(words[0].text) && c.installed() == entry.installed() ||
+	sameName := c.command[0].fits(words[0]) || path.Clean(c.command[0].text) == path.Clean(words[0].text) && c.installed() == entry.installed() ||
 		c.installed() && c.program() == words[0].text
 	return sameName && slices.EqualFunc(c.command[1:len(words)], words[1:], word.fits)
 }

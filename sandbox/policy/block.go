@@ -28,10 +28,10 @@ func (p Policy) block(s *script, how certainty) error {
 }
 
 // breaks reports whether the script does all that a rule describes: `curl | sh` takes both programs.
-// A rule that is no command, such as a fragment of SQL, is looked for as text.
+// A rule that is no plain command, such as DROP TABLE or a fork bomb, is looked for as text.
 func (s *script) breaks(text string, how certainty) bool {
 	rule, err := parse(text)
-	if err != nil || len(rule.calls)+len(rule.writes) == 0 {
+	if err != nil || len(rule.calls)+len(rule.writes) == 0 || strings.Contains(text, "()") || len(rule.calls) > 0 && isKeyword(rule.calls[0].program()) {
 		squeezed := strings.Join(strings.Fields(text), " ")
 		return squeezed != "" && strings.Contains(strings.Join(strings.Fields(s.text), " "), squeezed)
 	}
@@ -48,10 +48,18 @@ func (s *script) breaks(text string, how certainty) bool {
 	return true
 }
 
+func isKeyword(name string) bool { return strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" }
+
 // matches reports whether c has the rule's program, all its flags in any order and spelling, and its
 // operands in order.
 func (c command) matches(rule command, how certainty) bool {
-	if c.program() != rule.program() {
+	if rule[0].isFlag() { // as in --no-verify, for any program
+		return !slices.ContainsFunc(rule, func(want word) bool {
+			return !slices.ContainsFunc(c, func(w word) bool { return w.fits(want) })
+		})
+	}
+	name := word{text: rule.program(), kind: rule[0].kind}
+	if !(word{text: c.program()}).fits(name) && !strings.HasPrefix(c.program(), name.text+".") { // mkfs.ext4
 		return false
 	}
 	have, want := argumentsOf(c), argumentsOf(rule)

@@ -116,6 +116,9 @@ func (s *script) statement(text string, stmt *syntax.Stmt, depth int) error {
 	case *syntax.DeclClause:
 		// Exporting is assigning. With a flag or an expansion it can be more, such as making a reference.
 		words = command{{text: node.Variant.Value}}
+		for _, arg := range node.Args {
+			words = append(words, word{text: sourceOf(text, arg)})
+		}
 		if len(node.Args) > 0 && !slices.ContainsFunc(node.Args, func(a *syntax.Assign) bool { return a.Name == nil }) {
 			s.calls = append(s.calls, call{words, true})
 			return nil

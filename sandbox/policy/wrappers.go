@@ -60,12 +60,12 @@ func (s *script) add(c command, input *word, depth int) error {
 	if depth++; depth > maxWrappers {
 		return fmt.Errorf("the command nests more than %d wrappers", maxWrappers)
 	}
+	at := len(s.calls)
+	s.calls = append(s.calls, call{command: c})
 	if c[0].kind != literal {
 		s.opaque = append(s.opaque, c.String())
 		return nil
 	}
-	at := len(s.calls)
-	s.calls = append(s.calls, call{command: c})
 	transparent, err := s.unwrap(c, input, depth)
 	s.calls[at].transparent = transparent && c.installed()
 	return err
