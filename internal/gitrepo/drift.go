@@ -21,26 +21,31 @@ func (r *Repo) Drift(ctx context.Context, start *Start) ([]string, error) {
 		return nil, err
 	}
 	defer unix.Close(root)
-	present := start.Tracked
-	if len(r.absent)+len(r.submodules) > 0 {
-		present = slices.DeleteFunc(slices.Clone(present), func(name string) bool { return r.absent[name] || r.submodules[name] != nil })
-	}
+	pinned := setOf(pathsOf(start.Pins)) // no edit to these shows through
+	present := slices.DeleteFunc(slices.Clone(start.Tracked), func(name string) bool {
+		return pinned[name] || r.absent[name] || r.submodules[name] != nil
+	})
 	drifted := changedSince(root, present, start.time)
 	if len(changedSince(root, append(ancestors(present), "."), start.time)) == 0 {
 		return drifted, nil
 	}
 	now, err := r.unignored(ctx)
-	hidden := map[string]bool{}
-	for _, name := range start.Untracked {
-		hidden[name] = true
-	}
+	hidden := setOf(start.Untracked)
 	for _, name := range now {
 		_, tracked := slices.BinarySearch(start.Tracked, name)
-		if !tracked && !hidden[name] && !slices.ContainsFunc(ancestors([]string{name}), func(dir string) bool { return hidden[dir] }) {
+		if !tracked && !pinned[name] && !hidden[name] && !slices.ContainsFunc(ancestors([]string{name}), func(dir string) bool { return hidden[dir] }) {
 			drifted = append(drifted, name)
 		}
 	}
 	return drifted, err
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // unignored lists the files of the checkout and its submodules that are tracked or could be.
