@@ -43,6 +43,8 @@ func (j *job) seat() roles.Role { return j.team.Seat }
 // answers reports whether a task ends in an answer, and so has no branch.
 func (p *Plan) answers(task config.Task) bool { return !p.seatOf(task).Writes() }
 
+const reviewUncommitted = "Review the uncommitted changes."
+
 // forAgent fills in the defaults that depend on a task's agent. One that only answers runs the checks only
 // to learn whether, and how, they fail.
 func (p *Plan) forAgent(task config.Task) config.Task {
@@ -51,6 +53,8 @@ func (p *Plan) forAgent(task config.Task) config.Task {
 	}
 	if task.Goal == "" && task.Base != "" {
 		task.Goal = "Review the changes since " + task.Base + "."
+	} else if task.Goal == "" && p.seatOf(task).Name == roles.Reviewer.Name {
+		task.Goal = reviewUncommitted
 	}
 	if task.Goal != "" && task.When != config.Failing {
 		task.Verify = []string{config.NoChecks}
@@ -67,7 +71,7 @@ func (p *Plan) checkAgent(task plannedTask) error {
 		return fmt.Errorf("fixup repairs files, which the agent %s cannot do", task.Agent)
 	case !reviews && (task.Base != "" || task.FailOn != ""):
 		return fmt.Errorf("`base` and `failOn` are for a reviewer, and the agent is %s; set `agent: reviewer`", task.Agent)
-	case reviews && task.Goal == "":
+	case reviews && task.Goal == reviewUncommitted && !p.start.Dirty:
 		return errors.New("a reviewer needs something to review; set `base` to a ref such as origin/main, or give a goal")
 	case role.Name == roles.Tester.Name && task.Unchecked():
 		return errors.New("a tester's tests must be seen to run; set `verify` to the command that runs them")

@@ -3,6 +3,7 @@ package tools
 import (
 	"bytes"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -28,7 +29,10 @@ func (s *screen) Write(p []byte) (int, error) {
 		if !whole {
 			break
 		}
-		s.code, s.unread = plain.Line(string(code), 3), append(before, after...)
+		if _, err := strconv.Atoi(string(code)); err == nil { // `env` prints the prompt's pattern too
+			s.code = string(code)
+		}
+		s.unread = append(before, after...)
 	}
 	if extra := len(s.unread) - bashOutputLimit; extra > 0 {
 		s.dropped, s.unread = s.dropped+extra, append(s.unread[:0], s.unread[extra:]...)

@@ -1,0 +1,3 @@
+agent: reviewer
+base: HEAD~1
+failOn: high
