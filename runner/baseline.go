@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 
 	"powermode/internal/checks"
+	"powermode/internal/checks/deps"
 	"powermode/internal/config"
 	"powermode/internal/session"
 	"powermode/sandbox"
@@ -21,20 +23,19 @@ func (j *job) survey(ctx context.Context) (*outcome, error) {
 	if holds, err := j.condition(ctx); err != nil || !holds {
 		return &outcome{status: session.Unchanged, detail: "the task's `if` does not hold"}, err
 	}
-	if err := j.setUp(ctx); err != nil {
+	if err := j.establish(ctx); err != nil {
 		return nil, err
 	}
-	baseline, err := j.try(ctx, session.Baseline, j.unchanged())
-	if err != nil {
+	if j.baseline.green && j.task.When == config.Failing {
+		return &outcome{status: session.Unchanged, detail: "the checks already pass"}, j.baseline.view.Close()
+	}
+	if err := j.baseline.keep(ctx, func(string) bool { return true }); err != nil || j.baseline.green {
 		return nil, err
 	}
-	j.baseline = baseline
-	if baseline.green && j.task.When == config.Failing {
-		return &outcome{status: session.Unchanged, detail: "the checks already pass"}, baseline.view.Close()
-	}
-	return nil, baseline.keep(ctx, func(string) bool { return true })
+	return nil, j.ruleOutFlakes(ctx)
 }
 
+// condition reports whether the task's `if` holds. One that cannot run is an error, not an answer.
 func (j *job) condition(ctx context.Context) (bool, error) {
 	if j.task.If == "" {
 		return true, nil
@@ -43,22 +44,62 @@ func (j *job) condition(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	check, err := checks.Run(ctx, site, j.logs, "if", j.task.If)
+	check, err := checks.Exec(ctx, site, j.logs, "if", j.task.If, nil)
+	if advice := checks.Triage(check, j.surroundings(site)); err == nil && advice != "" {
+		err = session.Stopf(session.Environment, "the task's `if` %s", advice)
+	} else if err == nil && check.TimedOut {
+		err = session.Stopf(session.Environment, "the task's `if` timed out")
+	}
 	return check.Green(), errors.Join(err, site.view.Close())
+}
+
+// establish runs setup and the baseline checks, and leaves their view open unless it fails. With no
+// `setup`, dependencies are fetched only once they prove to be missing, so a warm cache costs nothing.
+func (j *job) establish(ctx context.Context) error {
+	fetches, failure := j.project().Absent(), ""
+	if j.task.Setup != nil {
+		fetches = nil
+		if err := j.setUp(ctx); err != nil {
+			return err
+		}
+	}
+	var done []deps.Fetch
+	for {
+		failed, err := j.fetch(ctx, fetches, done == nil)
+		if err != nil {
+			return err
+		}
+		done, failure = append(done, fetches...), cmp.Or(failure, failed)
+		baseline, err := j.try(ctx, session.Baseline, j.unchanged())
+		if err != nil {
+			return err
+		}
+		if fetches = j.missing(baseline, done); len(fetches) > 0 {
+			if err := baseline.view.Close(); err != nil {
+				return err
+			}
+			continue
+		}
+		if advice := j.triage(baseline); advice != "" {
+			return errors.Join(session.Stopf(session.Environment, "%s", sections(advice, failure)), baseline.view.Close())
+		}
+		j.baseline = baseline
+		return nil
+	}
 }
 
 func (j *job) setUp(ctx context.Context) error {
 	if len(j.task.Setup) == 0 {
 		return nil
 	}
-	site, err := j.open(ctx, sandbox.Access{Network: true}, nil)
+	site, err := j.open(ctx, j.firstAccess(), nil)
 	if err != nil {
 		return err
 	}
 	for _, command := range j.task.Setup {
-		check, err := checks.Run(ctx, site, j.logs, "setup", command)
+		check, err := checks.Exec(ctx, site, j.logs, "setup", command, nil)
 		if err == nil && !check.Green() {
-			err = session.Stopf(session.Environment, "setup failed: %s\n%s", command, check.Excerpt)
+			err = session.Stopf(session.Environment, "setup failed: %s", sections(command+"\n"+check.Excerpt, j.withheldFrom(check, "--setup-env")))
 		}
 		if err != nil {
 			return errors.Join(err, site.view.Close())
@@ -66,6 +107,11 @@ func (j *job) setUp(ctx context.Context) error {
 	}
 	// New files stay, since they may be dependencies that nobody ignored. They are in no diff.
 	return site.keep(ctx, j.tracked)
+}
+
+// firstAccess is that of the first setup, the only command that gets the operator's --setup-env.
+func (j *job) firstAccess() sandbox.Access {
+	return sandbox.Access{Network: true, Env: j.secrets.Named(j.options.SetupEnv)}
 }
 
 // keep closes the site and makes its state the base of later views, less its changes to the paths to undo.

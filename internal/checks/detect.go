@@ -13,13 +13,17 @@ import (
 func Detect(dir fs.FS) []string {
 	p := project{dir}
 	found := slices.DeleteFunc([]string{p.goTest(), p.nodeTest(), p.pytest(), p.cargoTest(), p.mavenTest()}, func(c string) bool { return c == "" })
-	if target := makeTarget.FindStringSubmatch(p.text("GNUmakefile") + p.text("Makefile") + p.text("makefile")); len(found) == 0 && target != nil {
-		return []string{"make " + target[1]}
+	if len(found) > 0 {
+		return found
 	}
-	return found
+	makefile := p.text("GNUmakefile") + "\n" + p.text("Makefile") + "\n" + p.text("makefile")
+	for _, target := range []string{"test", "check"} {
+		if regexp.MustCompile(`(?m)^([\w-]+ +)*` + target + `( +[\w-]+)* *:([^=]|$)`).MatchString(makefile) {
+			return []string{"make " + target}
+		}
+	}
+	return nil
 }
-
-var makeTarget = regexp.MustCompile(`(?m)^(test|check)\s*:([^=]|$)`)
 
 type project struct{ fs.FS }
 
@@ -37,6 +41,14 @@ func (p project) text(name string) string {
 }
 
 func (p project) goTest() string {
+	// In a workspace, ./... stops at the first module's edge.
+	var modules []string
+	for _, use := range regexp.MustCompile(`(?m)^\s*(?:use\s+)?(\.(?:/[\w./-]+)?)\s*(?://.*)?$`).FindAllStringSubmatch(p.text("go.work"), -1) {
+		modules = append(modules, strings.TrimSuffix(use[1], "/")+"/...")
+	}
+	if len(modules) > 0 {
+		return "go test " + strings.Join(modules, " ")
+	}
 	if p.has("go.mod") {
 		return "go test ./..."
 	}
@@ -61,7 +73,7 @@ func (p project) nodeTest() string {
 }
 
 func (p project) pytest() string {
-	if !p.has("pytest.ini", "conftest.py", "test_*.py", "*_test.py", "test*/test_*.py", "test*/*_test.py", "test*/*/test_*.py") &&
+	if !p.has("pytest.ini", "conftest.py", "test_*.py", "*_test.py", "test/test_*.py", "tests/test_*.py", "tests/*_test.py", "tests/*/test_*.py", "*/tests/test_*.py", "src/*/tests/test_*.py") &&
 		!strings.Contains(p.text("pyproject.toml")+p.text("setup.cfg")+p.text("tox.ini"), "pytest") {
 		return ""
 	}
@@ -70,10 +82,16 @@ func (p project) pytest() string {
 			return python + " -m pytest"
 		}
 	}
+	if p.has("uv.lock") {
+		return "uv run pytest"
+	}
 	return "python3 -m pytest"
 }
 
 func (p project) cargoTest() string {
+	if strings.Contains(p.text("Cargo.toml"), "[workspace]") {
+		return "cargo test --workspace"
+	}
 	if p.has("Cargo.toml") {
 		return "cargo test"
 	}

@@ -99,6 +99,14 @@ func (s *sifter) render(limit int) string {
 	for _, f := range slices.Concat(alarms, s.finds[rankPlain], s.finds[rankWarning]) {
 		add(f.logLine, 0)
 	}
+	// With nothing amiss, the output was wanted for itself.
+	if !slices.ContainsFunc(alarms, func(f *find) bool { return noisy(f) == 0 }) {
+		spare := max(0, p.room-min(limit/8, 600))
+		for i := range min(s.seen, tailLines) {
+			p.add(s.first[i], spare, 2*tailLines)
+			p.add(s.recent[(s.seen-1-i)%tailLines], spare, 2*tailLines)
+		}
+	}
 	return p.String()
 }
 

@@ -116,9 +116,6 @@ func (r *results) readJUnit(runner string, report io.Reader) {
 func (c junitCase) result(suite string, files *locator) session.Test {
 	test := session.Test{Suite: files.relativeText(cmp.Or(c.Class, suite)), Name: files.relativeText(c.Name), Outcome: session.TestPassed}
 	test.Seconds, _ = strconv.ParseFloat(c.Time, 64)
-	if !(test.Seconds >= 0 && test.Seconds < 1e9) { // JSON cannot hold NaN or Inf
-		test.Seconds = 0
-	}
 	if c.File != "" {
 		test.File = files.find(c.File, "")
 		test.Line, _ = strconv.Atoi(c.Line)

@@ -62,6 +62,9 @@ func (r *results) add(test session.Test) {
 // merge lists a test that may have run before. Any failure stands, and a pass outweighs a skip.
 func (r *results) merge(test session.Test) {
 	test.Suite, test.Name = r.clean(test.Suite, 500), r.clean(test.Name, 1000)
+	if valid := test.Seconds >= 0 && test.Seconds < 1e9; !valid { // JSON cannot hold NaN or Inf
+		test.Seconds = 0
+	}
 	at, known := r.index[test.ID()]
 	switch {
 	case known && (r.tests[at].Outcome == session.TestFailed || test.Outcome == session.TestSkipped):

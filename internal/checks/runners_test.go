@@ -242,3 +242,60 @@ func TestJUnitFiles(t *testing.T) {
 	}
 	f.want(f.run("true"), "", "")
 }
+
+func TestMaven(t *testing.T) {
+	t.Parallel()
+	needs(t, "mvn")
+	f := newFolder(t, files{
+		"pom.xml": `<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version>
+			<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
+			<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies></project>`,
+		"src/test/java/a/CalcTest.java": `package a; import org.junit.*;
+public class CalcTest {
+  @Test public void adds() { Assert.assertEquals(5, 2 - 3); }
+  @Test public void passes() {}
+  @Test @Ignore public void later() {}
+}`,
+	})
+	check := f.run("mvn -B test")
+	f.want(check, "maven", "failed a.CalcTest::adds @src/test/java/a/CalcTest.java:3\npassed a.CalcTest::passes\nskipped a.CalcTest::later")
+	contains(t, check.Excerpt, "expected:<5> but was:<-1>")
+	f.want(f.run("mvn -B test -DskipTests"), "maven", "")
+}
+
+// Each project has a test that fails until it is mended, and one that passes and leaves a mark.
+func TestRerunRunsFailuresAlone(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		program, command string
+		files            files
+	}{
+		{"go", "go test", files{"go.mod": "module m\n", "a_test.go": `package m
+			import ("os"; "testing")
+			func TestA(t *testing.T) { t.Run("b", func(t *testing.T) { if _, err := os.Stat("mended"); err != nil { t.Error(err) } }) }
+			func TestAB(t *testing.T) { os.WriteFile("ran", nil, 0o666) }`}},
+		{"pytest", "pytest", files{"test_a.py": "def test_a(): open('mended')\ndef test_ab(): open('ran', 'w')\n"}},
+		{"node", "node --test", files{"a.test.js": "const { test } = require('node:test');\n" + jsRerun}},
+		{"jest", "jest", files{"package.json": "{}", "a.test.js": jsRerun}},
+		{"cargo", "cargo test --lib", with(rustProject, files{"src/lib.rs": `#[test] fn first() { std::fs::read("mended").unwrap(); }
+			#[test] fn second() { std::fs::write("ran", "").unwrap(); }`})},
+	} {
+		t.Run(c.program, func(t *testing.T) {
+			t.Parallel()
+			needs(t, c.program)
+			f := newFolder(t, c.files)
+			check := f.run(c.command)
+			must(t, f.root.Remove("ran"))
+			_, flaky, err := Rerun(t.Context(), f, f.logs, check)
+			if _, missing := f.root.Stat("ran"); err != nil || flaky != nil || missing == nil {
+				t.Errorf("flaky %q, error %v, the passing test ran: %t", flaky, err, missing == nil)
+			}
+			f.write(files{"mended": ""})
+			if again, flaky, err := Rerun(t.Context(), f, f.logs, check); err != nil || len(flaky) != 1 || !again.Green() || len(again.Tests) != len(check.Tests) {
+				t.Errorf("flaky %q, error %v, in %+v", flaky, err, again)
+			}
+		})
+	}
+}
+
+const jsRerun = "const fs = require('fs');\ntest('a (1)', () => { fs.readFileSync('mended'); });\ntest('b', () => { fs.writeFileSync('ran', ''); });\n"

@@ -41,8 +41,8 @@ type sifter struct {
 	counts []uint8
 	shapes int
 	// number is that of the line being read, and seen counts pieces of lines.
-	number, seen int
-	recent       [tailLines]logLine
+	number, seen  int
+	first, recent [tailLines]logLine
 	// finds holds, for each rank, the first and the last ones.
 	finds [ranks][]*find
 	open  []*find
@@ -69,6 +69,9 @@ func (s *sifter) line(text []byte) {
 	}
 	line.text = append(line.text, text[:min(len(text), shownLine+1)]...)
 
+	if s.seen < tailLines {
+		s.first[s.seen] = line.clone()
+	}
 	if len(s.open) > 0 {
 		kept := line.clone()
 		for _, f := range s.open {

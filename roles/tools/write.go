@@ -79,5 +79,8 @@ func (w *Workspace) save(ctx context.Context, name string, before, after []byte,
 	if path.Base(name) == ".gitignore" {
 		w.Index.Invalidate()
 	}
-	return result, errors.Join(err, file.Close(), gitrepo.Supersede(w.View.Root(), name, previous))
+	if err = errors.Join(err, file.Close(), gitrepo.Supersede(w.View.Root(), name, previous)); err == nil {
+		result.Output += w.syntaxNote(ctx, name, before, after)
+	}
+	return result, err
 }
