@@ -117,7 +117,7 @@ func (j *job) firstAccess() sandbox.Access {
 // keep closes the site and makes its state the base of later views, less its changes to the paths to undo.
 // Ignored files always stay.
 func (s *site) keep(ctx context.Context, undo func(path string) bool) error {
-	change, err := s.snapshot(ctx)
+	change, err := s.differences(ctx)
 	if err == nil {
 		err = s.restore(ctx, change.Base, slices.DeleteFunc(change.Paths(), func(path string) bool { return !undo(path) }))
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"powermode/internal/secrets"
 )
 
 // locator finds the files that output names.
@@ -106,6 +108,10 @@ func (l *locator) goDir(pkg string) (string, bool) {
 // text is the start of a file, or empty if it cannot be read.
 func (l *locator) text(name string) string {
 	const mostSource = 2 << 20
+	// A failure may name the user's .env. find has passed over links.
+	if secrets.IsFile(name) {
+		return ""
+	}
 	file, err := openRegular(l.root, name)
 	if err != nil {
 		return ""
