@@ -43,7 +43,7 @@ func (r *Repo) Differences(ctx context.Context, base Hash, root *os.Root, touche
 	if err != nil {
 		return nil, err
 	}
-	paths := append(tracked, slices.DeleteFunc(untracked, func(name string) bool { return ignored[name] })...)
+	paths := slices.Concat(tracked, slices.DeleteFunc(untracked, func(name string) bool { return ignored[name] }))
 	slices.Sort(paths)
 	files, err := Read(root, slices.Compact(paths))
 	if err != nil {

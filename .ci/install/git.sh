@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+from_apt git-lfs git-lfs
