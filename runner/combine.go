@@ -41,11 +41,18 @@ func (p *Plan) members() (members []member) {
 	return members
 }
 
-// withMembers gives the combination the commands and the exceptions of every task that passed.
+// withMembers gives the combination the commands, the time and the exceptions of every task that passed.
 func (p *Plan) withMembers(t plannedTask) plannedTask {
 	members := p.members()
 	t.Verify = checksOf(members)
 	t.Setup = union(members, func(m member) []string { return m.Setup })
+	if t.Setup == nil && !slices.ContainsFunc(members, func(m member) bool { return m.Setup == nil }) {
+		t.Setup = []string{} // every member turned the default off
+	}
+	t.Budget.Minutes = 0
+	for _, m := range members {
+		t.Budget.Minutes += m.Budget.Or(config.DefaultBudget).Minutes
+	}
 	t.RemoveTests = union(members, func(m member) []string { return m.RemoveTests })
 	t.KnownFailures = union(members, func(m member) []string { return m.KnownFailures })
 	t.AllowTestEdits.Globs = union(members, func(m member) []config.Glob { return m.AllowTestEdits.Globs })

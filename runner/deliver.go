@@ -111,17 +111,24 @@ func (j *job) standsAt(tree gitrepo.Hash) bool {
 
 // forgeDirective matches what a forge would obey in a model's text: words that skip CI or close an issue,
 // and trailers.
-var forgeDirective = regexp.MustCompile(`(?im)\[(skip[ -]\w+|\w+[ -]skip|no ci)\]|\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +\S*#\d|^[\w-]+-(by|task|tree|spec|repair|dirty|evidence|checks) *:`)
+var forgeDirective = regexp.MustCompile(`(?im)\[(skip[ -]\w+|\w+[ -]skip|no ci)\]|\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +\S*#\d|^[\w-]+-(by|task|tree|spec|relaxed|repair|dirty|evidence|checks) *:`)
+
+// These start the paragraphs that follow the account in a commit's message.
+const (
+	goalLabel       = "Goal: "
+	verifiedLabel   = "Verified with "
+	unverifiedLabel = "Not verified: "
+)
 
 func (j *job) commitMessage(result *outcome) string {
 	account := forgeDirective.ReplaceAllStringFunc(plain.Clip(plain.Text(result.answer), 4000), strings.NewReplacer("[", "(", "]", ")", "#", "issue ", ":", ",").Replace)
 	var goal string
 	if text := strings.TrimSpace(plain.Clip(plain.Text(j.task.Goal), 1000)); strings.TrimSuffix(text, ".") != j.task.Title && text != "" {
-		goal = "Goal: " + text
+		goal = goalLabel + text
 	}
-	proof := "Verified with " + plain.Line(j.checkList(), 500) + "."
+	proof := verifiedLabel + plain.Line(j.checkList(), 500) + "."
 	if j.task.Unchecked() {
-		proof = "Not verified: the task has no checks."
+		proof = unverifiedLabel + "the task has no checks."
 	}
 	if j.options.Replay != "" {
 		proof += "\nThe model's replies were replayed from a recording."
@@ -142,6 +149,9 @@ func (j *job) trailers(result *outcome) string {
 	add(specTrailer, j.spec())
 	if result.evidence != "" {
 		add(evidenceTrailer, result.evidence)
+	}
+	if len(result.relaxed) > 0 {
+		add(relaxedTrailer, len(result.relaxed))
 	}
 	if head, err := j.readSigned(j.repo.Head); err == nil && j.task.Goal == "" {
 		add(repairTrailer, head.repairs()+1)

@@ -67,7 +67,7 @@ func (p *Plan) confineToStaged(t *plannedTask) (err error) {
 	return err
 }
 
-// beginFixup makes every view show the index, and returns an outcome if there is nothing to check.
+// beginFixup returns an outcome if there is nothing to check.
 func (j *job) beginFixup() *outcome {
 	switch {
 	case j.index.Unchanged:
@@ -75,7 +75,6 @@ func (j *job) beginFixup() *outcome {
 	case len(j.task.Verify) == 0:
 		return &outcome{status: session.Unchanged, detail: "no staged file is one that the checks take"}
 	}
-	j.pins = slices.Clone(j.index.Pins)
 	return nil
 }
 

@@ -60,10 +60,11 @@ func (j *job) earlier() (signed, bool) {
 }
 
 // standing returns the earlier outcome if the task's branch was verified on this very start. Anyone can
-// write trailers, so a commit that came from elsewhere is left for reapply to verify.
+// write trailers, so a commit that came from elsewhere is left for reapply to verify. So is one that
+// needed an exception, which every report has to list.
 func (j *job) standing(ctx context.Context) (*outcome, error) {
 	commit, ok := j.earlier()
-	if !ok || commit.hash != j.tip || !j.standsAt(commit.Tree) {
+	if !ok || commit.hash != j.tip || commit.trailer(relaxedTrailer) != "" || !j.standsAt(commit.Tree) {
 		return nil, nil
 	}
 	if here, err := j.repo.MovedHere(ctx, j.task.Branch); !here {
@@ -73,7 +74,7 @@ func (j *job) standing(ctx context.Context) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := j.pass(&attempt{change: change}, session.Evidence(commit.trailer(evidenceTrailer)), "")
+	result := j.pass(&attempt{change: change}, session.Evidence(commit.trailer(evidenceTrailer)), commit.account())
 	if result.status == session.Passed {
 		result.detail = "an earlier run verified " + j.task.Branch + " for this task and base, so nothing ran (--fresh starts over)"
 	}
@@ -103,7 +104,11 @@ func (j *job) reapply(ctx context.Context) (*outcome, error) {
 		j.edited[path] = j.start.Tree
 	}
 	defer func() { clear(j.edited); j.best = nil }()
-	account := fmt.Sprintf("%s%.12s, and verified again.", carriedOver, commit.hash)
+	account := commit.account()
+	if strings.HasPrefix(account, carriedOver) { // and not for the first time
+		_, account, _ = strings.Cut(account, "\n\n")
+	}
+	account = sections(fmt.Sprintf("%s%.12s, and verified again.", carriedOver, commit.hash), account)
 	a, err := j.assess(ctx, session.AfterEdit, change, func(t *trial, a *attempt) error {
 		evidence, err := j.evidenceFor(ctx, a)
 		switch {

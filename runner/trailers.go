@@ -18,6 +18,8 @@ const (
 	treeTrailer     = "Powermode-Tree"
 	specTrailer     = "Powermode-Spec"
 	evidenceTrailer = "Powermode-Evidence"
+	// relaxedTrailer counts the tests that the task's own exceptions let through.
+	relaxedTrailer = "Powermode-Relaxed"
 	// repairTrailer counts the commits in a row that only made the checks pass. A shallow clone could not.
 	repairTrailer = "Powermode-Repair"
 	authorTrailer = "Co-authored-by"
@@ -45,6 +47,15 @@ func (s signed) trailers(key string) (values []string) {
 }
 
 func (s signed) trailer(key string) string { return strings.Join(s.trailers(key), " ") }
+
+// account is what the commit's message says was changed and why.
+func (s signed) account() string {
+	_, body, _ := strings.Cut(s.Message, "\n")
+	for _, next := range []string{goalLabel, verifiedLabel, unverifiedLabel} {
+		body, _, _ = strings.Cut(body, "\n\n"+next)
+	}
+	return strings.TrimSpace(body)
+}
 
 // intact reports whether a run made the commit, and nobody has changed its files since.
 func (s signed) intact() bool { return s.trailer(treeTrailer) == s.Tree.String() }

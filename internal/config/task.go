@@ -56,9 +56,9 @@ const (
 const (
 	defaultGoal          = "Make the checks pass."
 	defaultMaxIterations = 50
-	// NoChecks, as the only verify command, says that the task has none.
+	// NoChecks is the only verify command of a task that has none.
 	NoChecks = "none"
-	// BaselineFailures, in knownFailures, stands for every test that fails before the change.
+	// BaselineFailures stands, in knownFailures, for every test that fails before the change.
 	BaselineFailures = "baseline"
 )
 

@@ -176,5 +176,8 @@ func (r *Repo) Fits(ctx context.Context, patch string, tree Hash) (bool, error) 
 		return false, err
 	}
 	_, err = scratch.git(ctx, "", "apply", "--cached", "--check", "--whitespace=nowarn", patch)
-	return err == nil, nil
+	if declined(err) {
+		return false, nil
+	}
+	return err == nil, err
 }

@@ -140,7 +140,7 @@ func (r *Repo) mergeLines(ctx context.Context, sides []entry) (merged Hash, clea
 		}
 	}
 	_, err = r.git(ctx, append([]string{"merge-file", "--quiet"}, files...)...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() { // a conflict, or a binary file
+	if declined(err) { // a conflict, or a binary file
 		return merged, false, nil
 	}
 	if err != nil {
@@ -148,4 +148,10 @@ func (r *Repo) mergeLines(ctx context.Context, sides []entry) (merged Hash, clea
 	}
 	out, err := r.git(ctx, "hash-object", "-w", "--no-filters", files[0])
 	return plumbing.NewHash(strings.TrimSpace(string(out))), err == nil, err
+}
+
+// declined reports whether git ran to its end and said no, rather than being killed or never starting.
+func declined(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.Exited()
 }

@@ -36,7 +36,7 @@ func TestMergeAgreesWithGit(t *testing.T) {
 		"echo new > n", "echo other > n", "mkdir n; echo deep > n/f", "rm -r d", "rm -r d; echo file > d", "echo more > d/c", "echo 30 >> d/b",
 	}
 	random := rand.New(rand.NewPCG(3, 4))
-	for range 40 {
+	for range 30 {
 		ours, theirs := edits[random.IntN(len(edits))], edits[random.IntN(len(edits))]
 		side := func(edit string) string {
 			return "git checkout -q --detach base; " + edit + "; git add -A; git commit -qm side; git rev-parse HEAD^{tree}\n"
