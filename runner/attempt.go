@@ -62,17 +62,19 @@ func (j *job) afterTurn(ctx context.Context, before *gitrepo.Change) (*gitrepo.C
 			j.edited[path] = before.Tree
 		}
 	}
-	if len(j.task.Fix) == 0 || change.Tree == before.Tree {
-		return change, nil
+	if len(j.task.Fix) > 0 && change.Tree != before.Tree {
+		if change, err = j.runFixes(ctx, change); err != nil {
+			return nil, err
+		}
 	}
-	return j.runFixes(ctx, change)
+	return j.withLockfiles(ctx, change)
 }
 
 // runFixes runs the fix commands on a change, and discards what they do to paths that may not change.
 // One that fails is no verdict: a formatter fails on broken syntax, which the checks will explain.
 func (j *job) runFixes(ctx context.Context, before *gitrepo.Change) (*gitrepo.Change, error) {
 	for _, command := range j.task.Fix {
-		check, err := checks.Run(ctx, j.work, j.logs, "fix", command)
+		check, err := checks.Exec(ctx, j.work, j.logs, "fix", command, nil)
 		if err != nil {
 			return nil, err
 		}

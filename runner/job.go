@@ -40,6 +40,8 @@ type job struct {
 	iteration int
 	// edited maps each path that a model changed to the tree in which it first did so.
 	edited map[string]gitrepo.Hash
+	// fetched maps each manifest whose dependencies were fetched again to the key of that refetch.
+	fetched map[string]string
 	// best is the patch to keep if the task fails.
 	best *attempt
 }

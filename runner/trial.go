@@ -24,6 +24,9 @@ type trial struct {
 // try runs the checks on a change. If they pass while the user was editing the checkout, whose files
 // show through, they run again with those edits undone.
 func (j *job) try(ctx context.Context, stage session.Stage, change *gitrepo.Change) (*trial, error) {
+	if _, err := j.refetch(ctx, change); err != nil {
+		return nil, err
+	}
 	const mostTries = 4
 	for range mostTries {
 		site, err := j.open(ctx, sandbox.Access{}, change.Files)
