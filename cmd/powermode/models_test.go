@@ -168,7 +168,7 @@ func TestProxiesAndPrivateAuthorities(t *testing.T) {
 		p.must(files{"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}))}.write(p.work))
 		run := func(url string, env ...string) result {
 			p.env = append(append(p.env, "OPENAI_BASE_URL="+url+"/v1", "ANTHROPIC_BASE_URL="+url), env...)
-			return p.powermode("run", p.task(sumTask), "--model", name)
+			return p.powermode("run", p.task(sumTask), "--model", name, "--fresh")
 		}
 		untrusted := run(secure.URL)
 		if untrusted.want(t, 3, "error/provider"); !strings.Contains(untrusted.Detail, "SSL_CERT_FILE") {
