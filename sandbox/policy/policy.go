@@ -55,8 +55,11 @@ func (p Policy) Judge(text string) error {
 	return p.approve(s)
 }
 
-func (p Policy) needsApproval() bool { return p.Approved != nil || !p.Unlisted }
-func (p Policy) unrestricted() bool  { return !p.needsApproval() && len(p.Blocked) == 0 }
+func (p Policy) needsApproval() bool {
+	return (p.Approved != nil || !p.Unlisted) && !slices.Contains(p.Approved, "*")
+}
+
+func (p Policy) unrestricted() bool { return !p.needsApproval() && len(p.Blocked) == 0 }
 
 func (p Policy) list() string {
 	if p.needsApproval() {

@@ -97,7 +97,7 @@ func TestRulesAsPeopleWriteThem(t *testing.T) {
 	p := Policy{Unlisted: true, Blocked: []string{"--no-verify", "mkfs", "shut*", "DROP TABLE", ":(){ :|:& };:", "chmod -R 777", "rm -rf /"}}
 	expect(t, p, "block", `git commit --no-verify`, `mkfs.ext4 x`, `/sbin/shutdown`, `psql -c "DROP TABLE x"`, `:(){ :|:& };:`, `chmod 777 x -R`, `rm -fr a //`)
 	expect(t, p, "allow", `git commit -m "no --no-verify" $X`, `while :; do break; done`, `chmod 777 x`, `rm -rf /tmp/x build/*`)
-	expect(t, Policy{Approved: []string{"*"}}, "allow", `ls`)
+	expect(t, Policy{Approved: []string{"*"}}, "allow", `$x > y`)
 	expect(t, Policy{Approved: []string{"./scripts/*"}}, "allow", `./scripts/a.sh -v`)
 	expect(t, Policy{Checks: []string{"export A=1; make"}}, "ask", `export "PATH=."; make`)
 }
