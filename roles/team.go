@@ -145,24 +145,3 @@ func (t *Team) MayWrite() bool {
 
 // ID names the session within its task.
 func (s *Session) ID() string { return s.id }
-
-// Review returns what the session has reported with the findings tool, or nil if it has not.
-func (s *Session) Review() (*session.Reviewed, error) {
-	var whole *session.Reviewed
-	for _, message := range s.messages {
-		for _, call := range message.Calls() {
-			if call.Tool != tools.Findings.Name || call.Status != session.CallCompleted {
-				continue
-			}
-			review, err := s.workspace.Review(call)
-			if err != nil {
-				return nil, err
-			}
-			if whole != nil {
-				review.Findings = append(whole.Findings, slices.DeleteFunc(review.Findings, func(f session.Finding) bool { return slices.Contains(whole.Findings, f) })...)
-			}
-			whole = &review
-		}
-	}
-	return whole, nil
-}

@@ -94,7 +94,7 @@ func (j *job) underReview(ctx context.Context) (change *gitrepo.Change, before [
 func (j *job) question(ctx context.Context, change *gitrepo.Change) (string, error) {
 	parts := []string{section("Goal", j.task.GoalText())}
 	if !j.task.Unchecked() {
-		parts = append(parts, section("Failing checks", checks.Digest(j.baseline.checks, nil, j.work.Root(), j.work.Dir())))
+		parts = append(parts, section("Failing checks", checks.Digest(j.baseline.checks, nil, j.work.Root(), j.work.Dir(), j.config.Context.Ignore.Match)))
 	}
 	if change.Empty() {
 		overview, err := j.work.forTools().Overview(ctx)
@@ -114,7 +114,7 @@ func answered(reply roles.Reply) (*outcome, error) {
 // hearReview records a Reviewer's findings, and holds them against the task's failOn.
 func (j *job) hearReview(ctx context.Context, reviewer *roles.Session, question string) (*outcome, error) {
 	var first roles.Reply
-	for i, text := range []string{question, "Call findings now, with an empty list if you found nothing."} {
+	for i, text := range []string{question, "Call findings now, once, with every finding or an empty list."} {
 		reply, err := reviewer.Turn(ctx, text)
 		if err != nil {
 			return nil, err

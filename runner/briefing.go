@@ -25,7 +25,7 @@ func (j *job) checkList() string { return "`" + strings.Join(j.task.Verify, "`, 
 
 // briefing tells a new session the goal, the task's rules, and where things stand.
 func (j *job) briefing(now attempt) string {
-	state := section("Failing checks", checks.Digest(now.checks, nil, j.work.Root(), j.work.Dir()))
+	state := section("Failing checks", checks.Digest(now.checks, nil, j.work.Root(), j.work.Dir(), j.config.Context.Ignore.Match))
 	switch {
 	case j.task.Unchecked():
 		state = ""
@@ -59,7 +59,7 @@ func (j *job) rules() string {
 func (j *job) feedback(now, before attempt) string {
 	const mostRefusals = 20
 	if now.refusals == nil {
-		return section("The checks fail", checks.Digest(now.checks, before.checks, j.work.Root(), j.work.Dir()))
+		return section("The checks fail", checks.Digest(now.checks, before.checks, j.work.Root(), j.work.Dir(), j.config.Context.Ignore.Match))
 	}
 	var reasons strings.Builder
 	for _, refusal := range now.refusals[:min(len(now.refusals), mostRefusals)] {

@@ -95,7 +95,7 @@ func TestWaitingParentsDoNotHoldTheQueue(t *testing.T) {
 
 func TestParallelEditorsKeepToTheirPaths(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, files{"a/f": "old", "b/f": "old", "c/f": "old", ".neuralinverseagent": `{"permissions": {"delete": "deny"},
+	p := newProject(t, files{"a/f": "old", "b/f": "old", "c/f": "old", ".neuralinverseagent": `{"permissions": {"delete": "deny", "move": "allow"},
 		"agents": {"bold": {"role": "editor", "permissions": {"delete": "allow"}}}}`})
 	p.must(os.Symlink("../c", filepath.Join(p.repo, "a/link")))
 	p.sh("git add -A && git commit -qm link")
@@ -111,7 +111,8 @@ func TestParallelEditorsKeepToTheirPaths(t *testing.T) {
 		"a": `editor: write {"path": "a/f", "content": "new"}
 			and write {"path": "b/f", "content": "stray"}
 			and write {"path": "a/link/f", "content": "stray"}
-			and spawn {"role": "editor", "goal": "wider", "paths": ["."]}`,
+			and spawn {"role": "editor", "goal": "wider", "paths": ["."]}
+			and move {"path": "a/f", "to": "c/g"}`,
 		"b":     "editor: write {\"path\": \"b/f\", \"content\": \"new\"}\nand delete {\"path\": \"b/f\"}",
 		"wider": `editor: write {"path": "c/f", "content": "stray"}`,
 		"quit":  `documenter: give_up {"reason": "no docs here"}`,
@@ -131,7 +132,7 @@ func TestParallelEditorsKeepToTheirPaths(t *testing.T) {
 	calls := callsIn(t, r)
 	wantResults(t, calls["explorer-1"], "no more rights than its parent")
 	wantResults(t, calls["editor-2"], "Done.", "Done.", "overlap", "overlap", "no more rights", "outside the workspace", "gave up: no docs here")
-	wantResults(t, calls["editor-2.1.1"], "Wrote", "b/f is outside the `paths`", "c/f is outside the `paths`")
+	wantResults(t, calls["editor-2.1.1"], "Wrote", "b/f is outside the `paths`", "c/f is outside the `paths`", "Done.", "c/g is outside the `paths`")
 	wantResults(t, calls["editor-2.1.1.1.4"], "c/f is outside the `paths`")
 	wantResults(t, calls["editor-2.1.2"], "Wrote", `"deny" by permissions.delete`)
 }

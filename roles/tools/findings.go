@@ -35,13 +35,17 @@ var Findings = Define("findings", EndsTurn, "End the review, with every finding.
 		return Result{Title: args.Summary, Output: "Noted."}, err
 	})
 
-// Review returns what a completed call of Findings reported.
-func (w *Workspace) Review(call *session.Call) (session.Reviewed, error) {
-	var args findingsArgs
-	if err := json.Unmarshal([]byte(call.Input), &args); err != nil {
-		return session.Reviewed{}, err
+// Review joins what completed calls of Findings reported.
+func (w *Workspace) Review(calls []*session.Call) (session.Reviewed, error) {
+	var whole findingsArgs
+	for _, call := range calls {
+		var args findingsArgs
+		if err := json.Unmarshal([]byte(call.Input), &args); err != nil {
+			return session.Reviewed{}, err
+		}
+		whole.Summary, whole.Findings = whole.Summary+"\n"+args.Summary, append(whole.Findings, args.Findings...)
 	}
-	return w.review(args)
+	return w.review(whole)
 }
 
 func (w *Workspace) review(args findingsArgs) (session.Reviewed, error) {

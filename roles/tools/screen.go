@@ -32,7 +32,7 @@ func (s *screen) Write(p []byte) (int, error) {
 		if _, err := strconv.Atoi(string(code)); err == nil { // `env` prints the prompt's pattern too
 			s.code = string(code)
 		}
-		s.unread = append(before, after...)
+		s.unread = append(s.unread[:len(before)], after...)
 	}
 	if extra := len(s.unread) - bashOutputLimit; extra > 0 {
 		s.dropped, s.unread = s.dropped+extra, append(s.unread[:0], s.unread[extra:]...)
