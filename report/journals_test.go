@@ -66,6 +66,7 @@ func record(t testing.TB, dir, id string, status session.Status, text func() str
 		Status: status, Detail: text(), Answer: text(), Branch: text(), Relaxed: []session.Relaxation{{Setting: "removeTests", Test: text()}},
 		Patch: fmt.Appendf(nil, "diff --git a/%s\n@@ -1 +1 @@\n-%s\n+%s\n", text(), text(), text()),
 	})
+	journal.Record("", session.Published{Note: text(), PullRequest: "javascript:" + text()})
 	must(t, journal.Close())
 }
 

@@ -54,6 +54,8 @@ type fold struct {
 	checksOf map[string][]session.Check
 	// ending is the last one, unless the task was resumed after it.
 	ending *session.TaskEnded
+	// published is the last attempt to publish since then.
+	published session.Published
 	// now is the time of the latest event.
 	now time.Time
 }
@@ -61,7 +63,7 @@ type fold struct {
 func (f *fold) add(event session.Event) {
 	t := f.task
 	if _, resumed := event.Data.(session.Resumed); resumed {
-		f.ending = nil
+		f.ending, f.published = nil, session.Published{}
 	} else if f.ending == nil && !f.now.IsZero() {
 		t.Seconds += max(event.Time.Sub(f.now).Seconds(), 0) // the time between runs does not count
 	}
@@ -91,7 +93,9 @@ func (f *fold) add(event session.Event) {
 	case session.Started:
 		f.open(event.Session, data)
 	case session.TaskEnded:
-		f.ending = &data
+		f.ending, f.published = &data, session.Published{}
+	case session.Published:
+		f.published = data
 	}
 	if s := f.sessions[event.Session]; s != nil {
 		f.addToSession(s, event.Data)
@@ -113,6 +117,12 @@ func (f *fold) finish() {
 	if t.Ended = f.ending != nil; t.Ended {
 		ended = *f.ending
 	}
+	if p := f.published; p.Error != "" {
+		ended.Status, ended.Reason, ended.Detail, ended.Evidence = session.Errored, session.Publish, p.Error, ""
+	} else if p.Note != "" {
+		t.Notes = append(t.Notes, p.Note)
+	}
+	t.Published, t.PullRequest = f.published.Error == "" && f.published.Commit != "", f.published.PullRequest
 	t.Status, t.Reason, t.Detail, t.Evidence = ended.Status, ended.Reason, ended.Detail, ended.Evidence
 	t.Branch, t.Commit, t.Answer, t.Summary, t.Patch = ended.Branch, ended.Commit, cmp.Or(ended.Answer, t.Answer), ended.Summary, ended.Patch
 	t.Relaxed = append([]session.Relaxation{}, ended.Relaxed...)

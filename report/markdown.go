@@ -95,6 +95,9 @@ func (t *Task) Markdown() string {
 	} else if len(t.Patch) > 0 {
 		out.addf("- Patch: %s\n", Code(t.ID+"/"+PatchName))
 	}
+	if linkable(t.PullRequest) {
+		out.addf("- Pull request: <%s>\n", t.PullRequest)
+	}
 	if t.Replay {
 		out.addf("- The model's replies came from a recording. Tools and checks ran for real.\n")
 	}

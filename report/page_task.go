@@ -38,7 +38,8 @@ func (p *taskPage) verdictView() g.Node {
 	figure := func(name, value string) g.Node { return h.Div(h.Dt(g.Text(name)), h.Dd(line(value))) }
 	return h.Section(
 		h.P(g.Text(evidenceWords[p.Evidence]+" "),
-			g.If(p.Branch != "", g.Group{g.Text("It is on "), h.Code(line(p.Branch)), g.Text(" at "), h.Code(line(fmt.Sprintf("%.12s", p.Commit))), g.Text(".")})),
+			g.If(p.Branch != "", g.Group{g.Text("It is on "), h.Code(line(p.Branch)), g.Text(" at "), h.Code(line(fmt.Sprintf("%.12s", p.Commit))), g.Text(". ")}),
+			g.If(linkable(p.PullRequest), h.A(h.Href(p.PullRequest), g.Text("Pull request")))),
 		pre("prose", p.Detail, p.room/8),
 		g.If(p.Replay, remark("The model's replies came from a recording. Tools and checks ran for real.")),
 		h.Dl(figure("Change", diffstat(p.Summary)), figure("Iterations", fmt.Sprint(p.Iterations)), figure("Time", duration(p.Seconds)),

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"powermode/internal/plain"
@@ -83,6 +84,8 @@ func describe(event session.Event) []string {
 		if data.Retry {
 			return []string{fmt.Sprintf("%s: %s; retrying in %.1f s", event.Session, plain.Line(data.Cause, short), data.WaitSeconds)}
 		}
+	case session.Published:
+		return slices.DeleteFunc([]string{data.Note, data.Error, data.PullRequest}, func(line string) bool { return line == "" })
 	case session.Resumed:
 		return []string{resumption(data)}
 	case session.Refused:

@@ -36,11 +36,14 @@ type Task struct {
 	Iterations int              `json:"iterations"`
 	Sandbox    string           `json:"sandbox"`
 	// SandboxOpen lists what the sandbox did not stop.
-	SandboxOpen []string         `json:"sandboxOpen"`
-	Replay      bool             `json:"replay"`
-	Base        string           `json:"base"`
-	Branch      string           `json:"branch"`
-	Commit      string           `json:"commit"`
+	SandboxOpen []string `json:"sandboxOpen"`
+	Replay      bool     `json:"replay"`
+	Base        string   `json:"base"`
+	Branch      string   `json:"branch"`
+	Commit      string   `json:"commit"`
+	// Published means that the commit stands on the remote.
+	Published   bool             `json:"published"`
+	PullRequest string           `json:"pullRequest"`
 	Answer      string           `json:"answer"`
 	Started     time.Time        `json:"started"`
 	Seconds     float64          `json:"seconds"`
@@ -74,6 +77,7 @@ func (t *Task) outline() *Task {
 		ID: t.ID, Title: t.Title, Status: t.Status, Reason: t.Reason, Detail: strings.Clone(plain.Clip(t.Detail, 1000)), Evidence: t.Evidence,
 		Iterations: t.Iterations, Sandbox: t.Sandbox, Replay: t.Replay, Base: t.Base, Branch: t.Branch, Commit: t.Commit,
 		Started: t.Started, Seconds: t.Seconds, Summary: t.Summary, Usage: t.Usage, Ended: t.Ended,
+		Published: t.Published, PullRequest: t.PullRequest,
 	}
 }
 

@@ -104,6 +104,12 @@ func finding(f session.Finding) string {
 // Answers reports whether Result is the point of the task.
 func (t *Task) Answers() bool { return t.Status == session.Answered || t.Reason == session.Findings }
 
+// linkable reports whether an address can be a link as it stands, in Markdown and in HTML.
+func linkable(address string) bool {
+	odd := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune("<>\"`\\", r) }
+	return (strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")) && !strings.ContainsFunc(address, odd)
+}
+
 func resumption(r session.Resumed) string {
 	if r.Message == "" {
 		return "resumed"
