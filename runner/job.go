@@ -57,21 +57,25 @@ type outcome struct {
 	relaxed []session.Relaxation
 }
 
+func (p *Plan) newJob(task plannedTask) *job {
+	j := &job{Plan: p, task: task, edited: map[string]gitrepo.Hash{}, logs: &checks.Logs{Dir: filepath.Join(p.Out, task.ID, "logs"), Secrets: p.secrets}}
+	j.guard = &guard.Guard{Task: task.Task, Dir: p.repo.Prefix, TaskFile: p.repo.Relative(task.File), Source: p.repo, Start: p.start}
+	return j
+}
+
 // runTask records a task from start to end. Only a failure to record is an error.
 func (p *Plan) runTask(ctx context.Context, task plannedTask) error {
 	if p.settled(task) {
 		return nil
 	}
-	dir := filepath.Join(p.Out, task.ID)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	j := &job{Plan: p, task: task, edited: map[string]gitrepo.Hash{}, logs: &checks.Logs{Dir: filepath.Join(dir, "logs"), Secrets: p.secrets}}
-	j.guard = &guard.Guard{Task: task.Task, Dir: p.repo.Prefix, TaskFile: p.repo.Relative(task.File), Source: p.repo, Start: p.start}
+	j := p.newJob(task)
 	client, observe, err := p.modelFor(task, stop)
 	if err != nil {
 		return err
 	}
-	if err := j.openJournal(dir, observe); err != nil {
+	if err := j.openJournal(observe); err != nil {
 		return err
 	}
 	j.seatTeam(client)
@@ -103,6 +107,9 @@ func (j *job) conclude(ctx context.Context) session.TaskEnded {
 		var ended session.TaskEnded
 		// Nothing interrupts a delivery, so that the report and the branch agree.
 		if ended, err = j.deliver(context.WithoutCancel(ctx), result); err == nil {
+			if ended.Commit != "" {
+				j.bundle(context.WithoutCancel(ctx))
+			}
 			return ended
 		}
 	}

@@ -39,8 +39,8 @@ func (r *Resumption) plan(ctx context.Context, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if saved.Fixup {
-		return nil, errors.New("a fixup cannot be resumed; run it again")
+	if saved.Fixup || saved.Judges {
+		return nil, errors.New("fixup and verify cannot be resumed; run the command again")
 	}
 	if r.Budget.USD <= saved.BudgetUSD { // the run's own limit, given again by the same environment, raises nothing
 		r.Budget.USD = 0
@@ -137,7 +137,8 @@ func raise[T cmp.Ordered](limit *T, was, offer T) bool {
 }
 
 // openJournal starts a task's journal or, in a resumed run, goes on with it and loads the task's past.
-func (j *job) openJournal(dir string, observe session.Observer) (err error) {
+func (j *job) openJournal(observe session.Observer) (err error) {
+	dir := filepath.Join(j.Out, j.task.ID)
 	j.past = newPast()
 	if j.task.Combines { // it calls no model, and its members may have changed
 		if err := os.RemoveAll(dir); err != nil {
@@ -156,7 +157,7 @@ func (j *job) openJournal(dir string, observe session.Observer) (err error) {
 	if j.past.started == nil {
 		j.journal.Record("", session.TaskStarted{
 			Format: session.Format, Title: j.task.Title, Goal: j.task.GoalText(), Verify: j.task.Verify,
-			Directory: j.dir(), Base: j.repo.Head.String(), Replay: j.options.Replay != "",
+			Directory: j.dir(), Base: j.repo.Head.String(), Branch: j.startingBranch(), Member: !j.isResult(j.task), Replay: j.options.Replay != "",
 		})
 	}
 	if j.resumption == nil {

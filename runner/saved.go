@@ -32,7 +32,9 @@ type savedPlan struct {
 	BudgetUSD     float64
 	Batch
 	Delivery
-	Tasks []plannedTask
+	// Judges marks a run of `verify`.
+	Judges bool
+	Tasks  []plannedTask
 }
 
 // save writes the plan of a run that is starting.
@@ -48,7 +50,7 @@ func (p *Plan) write() error {
 	encoded, err := json.Marshal(savedPlan{
 		Format: session.Format, Dir: p.dir(), Prefix: p.repo.Prefix, Head: p.repo.Head.String(), Tree: p.start.Tree.String(),
 		Uncommitted: p.start.Uncommitted.Files, Model: o.Model, Replay: o.Replay, MaxSteps: p.config.MaxSteps, BudgetUSD: o.BudgetUSD,
-		Batch: o.Batch, Delivery: o.Delivery, Tasks: p.tasks,
+		Batch: o.Batch, Delivery: o.Delivery, Judges: p.submitted != nil, Tasks: p.tasks,
 	})
 	if err != nil {
 		return err

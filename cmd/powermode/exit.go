@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"powermode/internal/session"
 	"powermode/report"
@@ -28,6 +27,14 @@ type exit struct {
 
 func (e *exit) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.cause) }
 
+// reported is an exit that has a report, unless that could not be made.
+type reported struct {
+	*exit
+	result *report.Report
+}
+
+func (r reported) Unwrap() error { return r.exit }
+
 // exitWith ends a command with the highest code of a report's tasks. The error is a failure to write it.
 func exitWith(result *report.Report, err error) error {
 	code := exitOK
@@ -39,7 +46,7 @@ func exitWith(result *report.Report, err error) error {
 			code = max(code, codeOf(task.Status))
 		}
 	}
-	return &exit{code, err}
+	return reported{&exit{code, err}, result}
 }
 
 func codeOf(status session.Status) int {
@@ -54,19 +61,18 @@ func codeOf(status session.Status) int {
 	return exitFailed
 }
 
-// exitCode says what went wrong, if that is still unsaid, and picks the code.
-func exitCode(ctx context.Context, err error, stderr io.Writer) int {
-	code := exitBadInput
+// endingOf picks the code for what a command returned, and finds its report if it has one.
+func endingOf(ctx context.Context, err error) reported {
+	if ended, ok := errors.AsType[reported](err); ok {
+		return ended
+	}
 	switch ended, ok := errors.AsType[*exit](err); {
-	case err == nil:
-		return exitOK
 	case ok:
-		code, err = ended.code, ended.cause
+		return reported{exit: ended}
+	case err == nil:
+		return reported{exit: &exit{code: exitOK}}
 	case ctx.Err() != nil:
-		code, err = exitCancelled, context.Cause(ctx)
+		return reported{exit: &exit{exitCancelled, context.Cause(ctx)}}
 	}
-	if err != nil {
-		fmt.Fprint(stderr, report.LogLines("powermode: ", err.Error()))
-	}
-	return code
+	return reported{exit: &exit{exitBadInput, err}}
 }
