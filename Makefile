@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build test test-full test-live lint demo prices
+.PHONY: build test test-full test-live lint demo prices schemas
 
 build:
 	go build -trimpath -ldflags '-s -w' -o bin/powermode ./cmd/powermode
@@ -27,3 +27,7 @@ test-live:
 prices:
 	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && python3 -m pip download -q --no-deps --only-binary :all: -d "$$dir" litellm && \
 	  go run internal/model/catalog/refresh.go "$$dir"/litellm-*.whl internal/model/catalog
+
+# Writes docs/schemas from the Go types.
+schemas:
+	go test ./cmd/powermode -run TestSchemasAreCurrent -write-schemas

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
@@ -13,6 +15,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:               "powermode",
 		Short:             "A headless coding agent for CI: a task in, a verified branch and reports out",
+		Version:           versionOf(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: applyEnvironment,
@@ -24,4 +27,14 @@ func newRootCommand() *cobra.Command {
 		root.AddCommand(newCommand())
 	}
 	return root
+}
+
+// version is set by a release's build.
+var version string
+
+func versionOf() string {
+	if build, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return cmp.Or(build.Main.Version, "(devel)")
+	}
+	return version
 }

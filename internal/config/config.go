@@ -56,8 +56,8 @@ type Compaction struct {
 	Target    int `yaml:"target"`
 }
 
-// configFile adds the keys that only the IDE's source reads.
-type configFile struct {
+// File is the config as it is written. It adds the keys that only the IDE's source reads.
+type File struct {
 	Config
 	Constraints struct {
 		MaxIterations          int      `yaml:"maxIterations"` // counts steps
@@ -81,14 +81,14 @@ func Load(root string) (*Config, error) {
 	if err != nil {
 		return nil, inFile(path, err)
 	}
-	var file configFile
+	var file File
 	if err := decode(node, &file); err != nil {
 		return nil, inFile(path, err)
 	}
 	return file.merged(), nil
 }
 
-func (f configFile) merged() *Config {
+func (f File) merged() *Config {
 	c, ide := f.Config, f.Constraints
 	c.MaxSteps = cmp.Or(c.MaxSteps, ide.MaxIterations, 200)
 	c.SubAgents.MaxConcurrent = cmp.Or(c.SubAgents.MaxConcurrent, ide.MaxConcurrentSubAgents, 3)
