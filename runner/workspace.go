@@ -2,6 +2,9 @@ package runner
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"powermode/internal/gitrepo"
@@ -31,11 +34,30 @@ func (j *job) openWorkspace() (err error) {
 		Tracked: j.start.Tracked,
 		Hidden:  j.start.Untracked,
 		Env:     gitrepo.WithoutHookVariables(j.secrets.Environ(j.options.PassEnv...)),
+		Private: append(j.outputs(), j.keyFiles()...),
+		Notef:   j.journal.Notef,
 	})
 	if err == nil {
 		j.journal.Record("", session.Prepared{Sandbox: string(j.workspace.Kind()), Open: j.workspace.Gaps()})
 	}
 	return err
+}
+
+// outputs lists the folders that hold this run's journals. The sandbox cannot hide the whole output folder
+// if the checkout is in it.
+func (j *job) outputs() []string {
+	return []string{j.Out, filepath.Join(j.Out, j.task.ID)}
+}
+
+// keyFiles lists the files that withheld variables point to, as GOOGLE_APPLICATION_CREDENTIALS does.
+func (j *job) keyFiles() (paths []string) {
+	for _, pair := range j.secrets.Named(j.secrets.Withheld(slices.Concat(j.options.PassEnv, j.options.SetupEnv)...)) {
+		_, path, _ := strings.Cut(pair, "=")
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 func (j *job) closeWorkspace() {

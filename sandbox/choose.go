@@ -1,12 +1,63 @@
 package sandbox
 
-import "powermode/internal/session"
+import (
+	"runtime"
 
-// New makes a workspace of the kind that options asks for.
+	"powermode/internal/session"
+)
+
+const unconfinedRemedy = "pass --sandbox none (or set POWERMODE_SANDBOX=none) to run commands unconfined, in a private copy"
+
+// New makes a workspace of the kind that options asks for. The kind has been seen to work when it returns.
 func New(options Options) (Workspace, error) {
 	options.Env = commandEnv(options.Env)
-	if options.Kind != Auto && options.Kind != Namespace {
-		return nil, session.Stopf(session.Sandbox, "the %s sandbox is not available", options.Kind)
+	veil := newVeil(options)
+	workspace, err := choose(options, veil)
+	if err != nil {
+		return nil, err
 	}
-	return newNamespace(options)
+	return &lender{veiled: workspace, options: options, veil: veil}, nil
+}
+
+func choose(options Options, veil *veil) (veiled, error) {
+	const (
+		namespaceRemedy = "allow user namespaces (on Ubuntu: sysctl kernel.apparmor_restrict_unprivileged_userns=0; " +
+			"in Docker: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined)"
+		landlockRemedy = "use Linux 5.19 or later with Landlock enabled"
+	)
+	if options.Kind == None {
+		workspace, err := newCopy(options, veil, None)
+		if err != nil {
+			return nil, unprepared(err)
+		}
+		return workspace, nil
+	}
+	if runtime.GOOS != "linux" {
+		return nil, session.Stopf(session.Sandbox, "commands can be confined only on Linux; %s", unconfinedRemedy)
+	}
+	var noNamespace error
+	if options.Kind != Landlock {
+		workspace, err := newNamespace(options, veil)
+		if noNamespace = err; err == nil {
+			return workspace, nil
+		}
+		if options.Kind == Namespace {
+			return nil, session.Stopf(session.Sandbox, "the namespace sandbox does not work here: %w; %s, or pass --sandbox auto", err, namespaceRemedy)
+		}
+	}
+	workspace, err := newCopy(options, veil, Landlock)
+	switch {
+	case err != nil && noNamespace != nil:
+		return nil, session.Stopf(session.Sandbox, "no sandbox works here (namespace: %w; landlock: %w); %s, or %s, or %s",
+			noNamespace, err, namespaceRemedy, landlockRemedy, unconfinedRemedy)
+	case err != nil:
+		return nil, session.Stopf(session.Sandbox, "the landlock sandbox does not work here: %w; %s, or pass --sandbox auto", err, landlockRemedy)
+	case noNamespace != nil:
+		options.Notef("using the landlock sandbox, since the namespace sandbox does not work here: %v", noNamespace)
+	}
+	return workspace, nil
+}
+
+func unprepared(err error) error {
+	return session.Stopf(session.Sandbox, "cannot prepare the workspace: %w", err)
 }

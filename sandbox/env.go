@@ -1,21 +1,33 @@
 package sandbox
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"powermode/sandbox/supervisor"
 )
 
 // unattended keeps programs from waiting for a person, and from reaching for the host's temporary folder.
 var unattended = []string{
 	"PAGER=cat", "GIT_PAGER=cat", "EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0",
 	"CI=true", "TERM=dumb", "NO_COLOR=1", "TMPDIR=/tmp",
+	"MANPAGER=cat", "GIT_SEQUENCE_EDITOR=false", "PIP_NO_INPUT=1", "DEBIAN_FRONTEND=noninteractive",
 }
 
-// withheld names variables through which a command could steer its host.
-var withheld = []string{"GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY", "SSH_AUTH_SOCK", "PWD", "OLDPWD"}
+// withheld names variables through which a command could steer its host, or that would mislead it.
+var withheld = []string{
+	"GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY",
+	"SSH_AUTH_SOCK", "SSH_ASKPASS", "GIT_ASKPASS", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "TMUX",
+	"PWD", "OLDPWD", "TMP", "TEMP", "GOTMPDIR",
+}
 
 func commandEnv(environ []string) []string {
-	return withEnv(slices.DeleteFunc(slices.Clone(environ), func(pair string) bool { return slices.Contains(withheld, envName(pair)) }), unattended)
+	return withEnv(withoutEnv(environ, withheld), unattended)
+}
+
+func withoutEnv(environ, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool { return slices.Contains(names, envName(pair)) })
 }
 
 // withEnv returns environ with the variables of extra set.
@@ -31,6 +43,8 @@ func envName(pair string) string {
 	return name
 }
 
+func (o Options) getenv(name string) string { return getenv(o.Env, name) }
+
 func getenv(environ []string, name string) string {
 	for _, pair := range environ {
 		if value, ok := strings.CutPrefix(pair, name+"="); ok {
@@ -38,4 +52,9 @@ func getenv(environ []string, name string) string {
 		}
 	}
 	return ""
+}
+
+// request is a command as a supervisor takes it, in a view whose root and environment are given.
+func (c Command) request(root string, env []string) supervisor.Request {
+	return supervisor.Request{Args: c.Args, Dir: filepath.Join(root, c.Dir), Env: withEnv(env, c.Env), TTY: c.TTY}
 }

@@ -11,12 +11,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mirrorDir makes the folder dir with the mode and owner of real, since an overlay shows those of its
-// topmost layer.
+// mirrorDir makes the folder dir with the mode and owner of real, if there is one, since an overlay shows
+// those of its topmost layer.
 func mirrorDir(dir, real string) error {
 	info, err := os.Stat(real)
 	if err != nil {
-		return err
+		return os.Mkdir(dir, 0o700)
 	}
 	if err := errors.Join(os.Mkdir(dir, 0o700), os.Chmod(dir, info.Mode()|0o700)); err != nil {
 		return err
@@ -27,27 +27,22 @@ func mirrorDir(dir, real string) error {
 	return nil
 }
 
-// hide makes a layer of whiteouts for paths of repo.
-func hide(layer, repo string, paths []string) error {
-	made := map[string]bool{}
-	var ensure func(dir string) error
-	ensure = func(dir string) error {
-		if made[dir] {
-			return nil
-		}
-		made[dir] = true
-		if err := ensure(filepath.Dir(dir)); err != nil {
-			return err
-		}
-		return mirrorDir(filepath.Join(layer, dir), filepath.Join(repo, dir))
+// mirrorDirs does so for the folders of a layer down to name, which starts with a slash.
+func mirrorDirs(layer, real, name string) error {
+	if _, err := os.Lstat(layer + name); err == nil {
+		return nil
 	}
-	for _, path := range paths {
-		if err := ensure(filepath.Dir(path)); err != nil {
+	if name != "/" {
+		if err := mirrorDirs(layer, real, filepath.Dir(name)); err != nil {
 			return err
 		}
-		if err := unix.Mknod(filepath.Join(layer, path), unix.S_IFCHR, 0); err != nil {
-			return &fs.PathError{Op: "hide", Path: path, Err: err}
-		}
+	}
+	return mirrorDir(layer+name, real+name)
+}
+
+func whiteout(path string) error {
+	if err := unix.Mknod(path, unix.S_IFCHR, 0); err != nil {
+		return &fs.PathError{Op: "make a whiteout", Path: path, Err: err}
 	}
 	return nil
 }
@@ -58,7 +53,7 @@ func touchedIn(upper string) ([]string, error) {
 	err := filepath.WalkDir(upper, func(path string, entry fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(path, upper+"/")
 		switch {
-		case errors.Is(err, fs.ErrNotExist): // a command that is still running removed it
+		case unreadable(err): // a command has closed it, or is still running and removed it
 		case err != nil:
 			return err
 		case entry.IsDir() && entry.Name() == ".git":

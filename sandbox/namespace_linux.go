@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -13,132 +12,175 @@ import (
 	"golang.org/x/sys/unix"
 
 	"powermode/internal/session"
-	"powermode/sandbox/nsinit"
+	"powermode/sandbox/credentials"
+	"powermode/sandbox/supervisor"
 )
 
 // namespace is the workspace that overlays the checkout at its own path, so that build caches and
-// editable installs keep working. Its scratch folder holds:
-//
-//	real<i>        a symlink to the i-th overlaid folder; the checkout is the 0th
-//	<layer>/<i>    that folder's changes in one layer
-//	<layer>/w<i>   overlayfs's work folder
-//
-// Mount options name these by relative path, which keeps them short and free of separators.
+// editable installs keep working.
 type namespace struct {
-	options  Options
-	scratch  string
-	overlaid []string
+	*layout
+	env    []string
+	routes routes
 
-	mu     sync.Mutex
-	layers int
-	kept   [][]string // for each overlaid folder, its lower layers, topmost first
+	mu    sync.Mutex
+	views int
+	// first is the view that showed that this sandbox works, until it is asked for.
+	first *namespaceView
+	// uncopied means that the checkout is yet to be copied.
+	uncopied bool
+	// tmp is the index of the folder /tmp, which is a plain tmpfs until setup gives it something to keep.
+	tmp int
 
 	closing sync.WaitGroup
 }
 
-func newNamespace(options Options) (Workspace, error) {
-	n := &namespace{options: options, overlaid: overlaidFolders(options)}
-	if err := n.prepare(); err != nil {
-		return nil, errors.Join(session.Stopf(session.Sandbox, "cannot prepare the workspace: %w", err), n.Close())
+func newNamespace(options Options, veil *veil) (veiled, error) {
+	layout, err := newLayout(options, veil)
+	if err != nil {
+		return nil, err
+	}
+	n := &namespace{layout: layout, routes: newRoutes(options.Services), uncopied: layout.copied, tmp: -1}
+	if n.env = withEnv(options.Env, veil.namedEnv(n.home)); n.home == spareHome {
+		n.env = withEnv(n.env, []string{"HOME=" + spareHome})
+	}
+	if err = n.nameServices(); err == nil {
+		n.first, err = n.launch(context.Background(), false)
+	}
+	if err != nil {
+		return nil, errors.Join(err, n.Close())
 	}
 	return n, nil
 }
 
-func (n *namespace) prepare() (err error) {
-	if n.scratch, err = n.makeScratch(); err != nil {
-		return err
-	}
-	for i, dir := range n.overlaid {
-		link := "real" + strconv.Itoa(i)
-		if err := os.Symlink(dir, filepath.Join(n.scratch, link)); err != nil {
-			return err
-		}
-		n.kept = append(n.kept, []string{link})
-	}
-	if len(n.options.Hidden) == 0 {
+func (n *namespace) nameServices() error {
+	if n.routes.hosts == "" {
 		return nil
 	}
-	n.kept[0] = slices.Insert(n.kept[0], 0, "hidden")
-	return hide(filepath.Join(n.scratch, "hidden"), n.options.Repo, n.options.Hidden)
+	hosts, _ := os.ReadFile("/etc/hosts") // an image may lack one
+	return os.WriteFile(n.scratch.path("hosts"), append([]byte(n.routes.hosts), hosts...), 0o644)
 }
 
-// makeScratch picks a place for layers. overlayfs takes none that lies on an overlay, or in a lower layer.
-func (n *namespace) makeScratch() (string, error) {
-	for _, parent := range []string{os.TempDir(), "/tmp", "/var/tmp", "/dev/shm"} {
-		parent, err := filepath.EvalSymlinks(parent)
-		var stat unix.Statfs_t
-		if err != nil || unix.Statfs(parent, &stat) != nil || stat.Type == unix.OVERLAYFS_SUPER_MAGIC ||
-			slices.ContainsFunc(n.overlaid, func(dir string) bool { return within(parent, dir) }) {
-			continue
-		}
-		if dir, err := os.MkdirTemp(parent, "powermode-work-"); err == nil {
-			return dir, nil
-		}
-	}
-	return "", errors.New("no temporary folder can hold an overlay; set TMPDIR to one outside HOME and the repository")
-}
+func (n *namespace) Kind() Kind     { return Namespace }
+func (n *namespace) Gaps() []string { return n.options.networkGaps() }
 
-func (n *namespace) Kind() Kind { return Namespace }
-
-func (n *namespace) Gaps() []string {
-	if n.options.Network {
-		return []string{"the network is open (--network)"}
+func (n *namespace) standIn(config credentials.Config) string {
+	if config.Variable != "" {
+		return namedStandIn(n.home, config)
 	}
-	return nil
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.folderOf(config.Path) < 0 || n.veil.hides(config.Path) {
+		return ""
+	}
+	return config.Path
 }
 
 func (n *namespace) Open(ctx context.Context, access Access) (View, error) {
-	layer, overlays, err := n.newLayer()
+	view, err := n.ready(ctx, access)
 	if err != nil {
-		return nil, session.Stopf(session.Sandbox, "cannot prepare the workspace: %w", err)
+		return nil, unprepared(err)
 	}
-	init, err := nsinit.Launch(ctx, nsinit.Spec{
-		Scratch:  n.scratch,
-		Overlays: overlays,
-		ReadOnly: visibleFolders(n.options),
-		Network:  n.options.Network || access.Network,
-	})
-	if err != nil {
-		return nil, session.Stopf(session.Sandbox, "cannot start the namespace sandbox: %w", err)
+	if view == nil {
+		if view, err = n.launch(ctx, access.Network); err != nil {
+			return nil, session.Stopf(session.Sandbox, "cannot start the namespace sandbox: %w", err)
+		}
 	}
-	return &namespaceView{workspace: n, layer: layer, env: withEnv(n.options.Env, access.Env), init: init}, nil
+	view.env = withEnv(n.env, access.Env)
+	return view, nil
 }
 
-func (n *namespace) newLayer() (string, []nsinit.Overlay, error) {
+// ready does what must come before a view opens, and returns the first view if that will do.
+func (n *namespace) ready(ctx context.Context, access Access) (*namespaceView, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.layers++
-	layer := strconv.Itoa(n.layers)
-	var overlays []nsinit.Overlay
-	for i, dir := range n.overlaid {
-		overlay := nsinit.Overlay{Target: dir, Lower: n.kept[i], Upper: upperOf(layer, i), Work: fmt.Sprintf("%s/w%d", layer, i)}
-		if err := os.MkdirAll(filepath.Join(n.scratch, overlay.Work), 0o700); err != nil {
-			return "", nil, err
+	first := n.first
+	if n.first = nil; first != nil {
+		if !access.Network && !n.uncopied {
+			return first, nil
 		}
-		if err := mirrorDir(filepath.Join(n.scratch, overlay.Upper), dir); err != nil {
-			return "", nil, err
-		}
-		overlays = append(overlays, overlay)
+		_ = first.Close() // which cannot fail
 	}
-	return layer, overlays, nil
+	if n.uncopied {
+		if err := copyCheckout(ctx, n.options, n.veil, n.scratch.path("r0"), n.options.Repo); err != nil {
+			return nil, err
+		}
+		n.uncopied = false
+	}
+	if access.Network && n.tmp < 0 && n.folderOf("/tmp") < 0 {
+		n.tmp = len(n.folders)
+		return nil, os.Mkdir(n.add("/tmp", false), 0o700)
+	}
+	return nil, nil
 }
 
-func upperOf(layer string, overlay int) string { return fmt.Sprintf("%s/%d", layer, overlay) }
+func (n *namespace) launch(ctx context.Context, fetching bool) (*namespaceView, error) {
+	view := &namespaceView{workspace: n, fetching: fetching}
+	spec, err := n.newLayers(view)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Network = n.options.Network || fetching; !spec.Network {
+		spec.Listen = n.routes.listen
+		if n.routes.hosts != "" {
+			spec.Binds = append(spec.Binds, supervisor.Bind{Source: n.scratch.path("hosts"), Target: "/etc/hosts"})
+		}
+	}
+	if view.supervisor, err = supervisor.Launch(ctx, supervisor.Spec{Namespace: spec}); err != nil {
+		return nil, err
+	}
+	ctx, view.disconnect = context.WithCancel(context.Background())
+	if err := n.routes.serve(ctx, view.supervisor.Listeners); err != nil {
+		return nil, errors.Join(err, view.Close())
+	}
+	return view, nil
+}
 
-// keep puts a layer, whose view has ended, beneath all later ones.
-func (n *namespace) keep(layer string) {
+// newLayers gives a view an upper layer for each folder, and describes its file system.
+func (n *namespace) newLayers(view *namespaceView) (*supervisor.Namespace, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for i := range n.overlaid {
-		upper := upperOf(layer, i)
+	n.views++
+	view.name = strconv.Itoa(n.views)
+	spec := &supervisor.Namespace{
+		Scratch: n.scratch.dir, Emptied: n.emptied, Binds: slices.Clone(n.binds),
+		ForeignFiles: os.Geteuid() == 0 && (n.veil.foreign || isForeign(os.Stat(n.home))),
+	}
+	covered := slices.Clone(n.emptied)
+	for i, f := range n.folders {
+		overlay := supervisor.Overlay{Target: f.path, Lower: f.lower, Upper: view.upper(i), Work: fmt.Sprintf("%s/w%d", view.name, i), Optional: f.optional}
+		if err := os.MkdirAll(n.scratch.path(overlay.Work), 0o700); err != nil {
+			return nil, err
+		}
+		if err := mirrorDir(n.scratch.path(overlay.Upper), f.path); err != nil {
+			return nil, err
+		}
+		spec.Overlays = append(spec.Overlays, overlay)
+		covered = append(covered, f.path) // no connection passes through an overlay
+	}
+	for _, socket := range hostSockets(n.mounts, covered) {
+		spec.Binds = append(spec.Binds, supervisor.Bind{Source: os.DevNull, Target: socket})
+	}
+	return spec, nil
+}
+
+// keep puts the layers of a view that has ended beneath all later ones.
+func (n *namespace) keep(view *namespaceView) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for i, f := range n.folders {
 		// Removal succeeds only if the layer is empty, and each needless layer slows every look-up.
-		if unix.Rmdir(filepath.Join(n.scratch, upper)) != nil {
-			n.kept[i] = append([]string{upper}, n.kept[i]...)
+		err := unix.Rmdir(n.scratch.path(view.upper(i)))
+		if err != nil && !errors.Is(err, unix.ENOENT) && (i != n.tmp || view.fetching) {
+			f.lower = append([]string{view.upper(i)}, f.lower...)
 		}
 	}
 }
 
 func (n *namespace) Close() error {
+	if n.first != nil {
+		_ = n.first.Close() // which cannot fail
+	}
 	n.closing.Wait()
-	return removeScratch(n.scratch)
+	return n.scratch.remove()
 }

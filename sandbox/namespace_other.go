@@ -2,8 +2,6 @@
 
 package sandbox
 
-import "powermode/internal/session"
+import "errors"
 
-func newNamespace(Options) (Workspace, error) {
-	return nil, session.Stopf(session.Sandbox, "the namespace sandbox needs Linux")
-}
+func newNamespace(Options, *veil) (veiled, error) { return nil, errors.ErrUnsupported }

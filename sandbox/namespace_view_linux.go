@@ -1,41 +1,52 @@
 package sandbox
 
 import (
+	"context"
 	"os"
-	"path/filepath"
+	"strconv"
 	"sync"
 
-	"powermode/sandbox/nsinit"
+	"powermode/sandbox/mirror"
+	"powermode/sandbox/supervisor"
 )
 
 type namespaceView struct {
-	workspace *namespace
-	layer     string
-	env       []string
-	init      *nsinit.Init
-	end       sync.Once
+	workspace  *namespace
+	name       string
+	fetching   bool
+	env        []string
+	supervisor *supervisor.Supervisor
+	disconnect context.CancelFunc
+	end        sync.Once
 }
 
 func (v *namespaceView) Dir() string    { return v.workspace.options.Repo }
-func (v *namespaceView) Root() *os.Root { return v.init.Root }
+func (v *namespaceView) Root() *os.Root { return v.supervisor.Root }
+
+// upper names the layer that takes the view's changes to the i-th folder.
+func (v *namespaceView) upper(i int) string { return v.name + "/" + strconv.Itoa(i) }
 
 func (v *namespaceView) Start(command Command) (Process, error) {
-	return v.init.Start(nsinit.Request{
-		Args: command.Args,
-		Dir:  filepath.Join(v.Dir(), command.Dir),
-		Env:  withEnv(v.env, command.Env),
-		TTY:  command.TTY,
-	}, command.Stdin, command.Stdout, command.Stderr)
+	process, err := v.supervisor.Start(command.request(v.Dir(), v.env), command.Stdin, command.Stdout, command.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	return process, nil
 }
 
 func (v *namespaceView) Touched() ([]string, error) {
-	return touchedIn(filepath.Join(v.workspace.scratch, upperOf(v.layer, 0)))
+	return touchedIn(v.workspace.scratch.path(v.upper(0)))
+}
+
+func (v *namespaceView) stop() {
+	v.supervisor.Stop()
+	v.disconnect()
 }
 
 func (v *namespaceView) Keep() error {
 	v.end.Do(func() {
-		v.init.Stop()
-		v.workspace.keep(v.layer)
+		v.stop()
+		v.workspace.keep(v)
 	})
 	return nil
 }
@@ -44,8 +55,8 @@ func (v *namespaceView) Keep() error {
 func (v *namespaceView) Close() error {
 	v.end.Do(func() {
 		v.workspace.closing.Go(func() {
-			v.init.Stop()
-			_ = removeScratch(filepath.Join(v.workspace.scratch, v.layer)) // the workspace's Close tries again, and reports
+			v.stop()
+			_ = mirror.Remove(v.workspace.scratch.path(v.name)) // the workspace's Close tries again, and reports
 		})
 	})
 	return nil

@@ -26,8 +26,11 @@ type Limits struct {
 	Kind Kind
 	// Network opens the network to every command.
 	Network bool
-	// Ports lists services, as [HOST:]PORT, that commands may reach.
-	Ports []string
+	// Services can be reached although the network is closed.
+	Services []Service
+	// SetupCredentials shows the package managers' settings, credentials and all, to the first view that
+	// fetches dependencies.
+	SetupCredentials bool
 }
 
 // Options describes a workspace.
@@ -35,14 +38,18 @@ type Options struct {
 	Limits
 	// Repo is the root of the checkout.
 	Repo string
-	// GitDirs are the repository's git folders, which may lie outside it.
+	// GitDirs are the common git folder and then the checkout's own. They may be one, and may lie outside it.
 	GitDirs []string
-	// Tracked lists the files of the checkout, relative to Repo.
+	// Tracked lists the files of the checkout, relative to Repo and sorted.
 	Tracked []string
 	// Hidden lists paths, relative to Repo, that no view shows.
 	Hidden []string
 	// Env is the environment of commands. It holds no secret.
 	Env []string
+	// Private lists absolute paths that commands may not read, beside the well-known credential stores.
+	Private []string
+	// Notef tells the user of something that they might not expect.
+	Notef func(format string, args ...any)
 }
 
 // Workspace is a private version of a checkout. Its methods are safe for concurrent use.
@@ -66,11 +73,12 @@ type Access struct {
 
 // View is one state of a workspace, and the commands that run in it.
 type View interface {
-	// Dir is the repository's root as commands see it.
+	// Dir is the repository's root as commands see it. It is the same for all views.
 	Dir() string
 	// Root reaches the same files from this process.
 	Root() *os.Root
-	// Start runs a program.
+	// Start runs a program. In a private copy it first waits for the commands of other views to end, and
+	// then ends their terminals and whatever they left running.
 	Start(command Command) (Process, error)
 	// Touched lists the paths that may differ from the state that the view opened with, ignored ones too.
 	// A folder is listed if it was removed or replaced, and then stands for all that it held.
@@ -94,6 +102,8 @@ type Command struct {
 	// TTY makes Stdin, the far end of a pseudo-terminal, the controlling terminal. What such a program
 	// started ends when its Wait returns.
 	TTY bool
+	// Server marks a program of the operator's that runs for as long as the view, whatever other views do.
+	Server bool
 }
 
 // Process is a started command.

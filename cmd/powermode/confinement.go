@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -15,8 +16,11 @@ func addConfinementFlags(flags *pflag.FlagSet, options *runner.Options) {
 	options.Limits.Kind = sandbox.Auto
 	flags.Var((*sandboxFlag)(&options.Limits.Kind), "sandbox", "how commands are confined: auto, namespace, landlock or none")
 	flags.BoolVar(&options.Limits.Network, "network", false, "let commands reach the network")
+	flags.Var((*servicesFlag)(&options.Limits.Services), "allow-port", "let commands reach one service, such as a CI database; may be repeated")
+	flags.BoolVar(&options.Limits.SetupCredentials, "setup-credentials", false, "let the first setup read the logins in ~/.npmrc, pip.conf, ~/.m2 and the like")
 	flags.StringSliceVar(&options.PassEnv, "env", nil, "pass the secret-looking variable `NAME` to commands; may be repeated")
 	flags.StringSliceVar(&options.SetupEnv, "setup-env", nil, "pass the variable `NAME` to the first setup only; may be repeated")
+	flags.StringVar(&options.MCPConfig, "mcp-config", "", "offer the tools of the MCP servers in this `file`")
 }
 
 type sandboxFlag sandbox.Kind
@@ -29,5 +33,29 @@ func (f *sandboxFlag) Set(value string) error {
 		return errors.New("use auto, namespace, landlock or none")
 	}
 	*f = sandboxFlag(value)
+	return nil
+}
+
+type servicesFlag []sandbox.Service
+
+func (f *servicesFlag) Type() string { return "[HOST:]PORT" }
+
+func (f *servicesFlag) String() string {
+	var names []string
+	for _, service := range *f {
+		names = append(names, service.String())
+	}
+	return strings.Join(names, ",")
+}
+
+// Set takes a list too, since a variable cannot be repeated.
+func (f *servicesFlag) Set(value string) error {
+	for name := range strings.SplitSeq(value, ",") {
+		service, err := sandbox.ParseService(strings.TrimSpace(name))
+		if err != nil {
+			return err
+		}
+		*f = append(*f, service)
+	}
 	return nil
 }

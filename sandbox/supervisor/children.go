@@ -1,13 +1,10 @@
-package nsinit
+package supervisor
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"strings"
 	"sync"
 	"syscall"
@@ -15,65 +12,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const programName = "powermode-sandbox"
-
-// Package initialisation is locked to the main thread. That matters: capabilities belong to a thread,
-// and commands must be started from the one that dropped them.
-func init() {
-	if os.Args[0] != programName || os.Getpid() != 1 {
-		return
-	}
-	if err := serve(); !errors.Is(err, io.EOF) {
-		fmt.Fprintln(os.Stderr, err)
-	}
-	os.Exit(0)
-}
-
-// serve runs until the parent closes the socket, or dies.
-func serve() error {
-	const socketFD = 3
-	syscall.CloseOnExec(socketFD)
-	socket := os.NewFile(socketFD, "parent")
-	var spec Spec
-	if err := json.NewDecoder(os.Stdin).Decode(&spec); err != nil {
-		return err
-	}
-	repo, err := build(spec)
-	if err != nil {
-		return err
-	}
-	if err := dropPrivileges(repo); err != nil {
-		return fmt.Errorf("drop privileges: %w", err)
-	}
-	if err := errors.Join(sendFiles(socket, repo), repo.Close()); err != nil {
-		return err
-	}
-	// Go's handlers would let a command end process 1 with a signal. Ignoring them would be inherited.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT)
-	running := &children{sockets: map[int]*os.File{}}
-	exits := make(chan os.Signal, 1)
-	signal.Notify(exits, unix.SIGCHLD)
-	go func() {
-		for range exits {
-			running.reap()
-		}
-	}()
-	for {
-		files, err := receiveFiles(socket, 4)
-		if err != nil {
-			return err
-		}
-		if err := running.start(files[0], files[1:]); err != nil {
-			answer(files[0], reply{Error: err.Error()})
-			files[0].Close()
-		}
-	}
-}
-
-// children maps each program that is running to the socket on which its end is awaited.
+// children are the programs that were started, each the leader of a session.
 type children struct {
-	mu      sync.Mutex
+	mu sync.Mutex
+	// sockets has, for each that still runs, the socket on which its end is awaited.
 	sockets map[int]*os.File
+	leaders []int
 }
 
 func (c *children) start(socket *os.File, streams []*os.File) error {
@@ -98,11 +42,12 @@ func (c *children) start(socket *os.File, streams []*os.File) error {
 		return fmt.Errorf("in %s: %w", request.Dir, err)
 	}
 	c.sockets[pid] = socket
+	c.leaders = append(c.leaders, pid)
 	answer(socket, reply{})
 	go func() {
 		defer socket.Close()
 		if requests.Decode(&struct{}{}) == nil || request.TTY {
-			killSession(pid)
+			c.killSession(pid)
 		}
 	}()
 	return nil
@@ -121,7 +66,7 @@ func lookPath(request Request) (string, error) {
 	return exec.LookPath(request.Args[0])
 }
 
-// reap collects orphans too, as process 1 must.
+// reap collects orphans too, which this process adopts.
 func (c *children) reap() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,0 +1,145 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"powermode/sandbox/mirror"
+)
+
+// checkoutCopy makes a copy of the checkout, ignored files and all, that will be seen at target and that
+// leads nowhere back to the original.
+type checkoutCopy struct {
+	*copier
+	options Options
+	target  string
+}
+
+// copyCheckout fills dir. It leaves out the checkout's own git folder.
+func copyCheckout(ctx context.Context, options Options, veil *veil, dir, target string) error {
+	return withCopier(ctx, veil, func(copier *copier) error {
+		c := checkoutCopy{copier, options, target}
+		if target != options.Repo {
+			return c.folder(dir, options.Repo, false)
+		}
+		return c.each(dir, options.Repo, func(it item) error {
+			if it.Name() == ".git" && it.IsDir() {
+				return nil
+			}
+			return c.copy(it)
+		})
+	})
+}
+
+// folder copies one. In a generated one, any text file may hold the checkout's path.
+func (c checkoutCopy) folder(dir, source string, generated bool) error {
+	return c.each(dir, source, func(it item) error {
+		name := it.source[len(c.options.Repo)+1:]
+		tracked := c.options.isTracked(name)
+		switch {
+		case name == ".git":
+			return nil
+		case it.IsDir() && !c.options.holdsTracked(name) && holds(it.source, ".rustc_info.json"):
+			return nil // Cargo would take programs that have the original's path built in for fresh
+		case it.IsDir():
+			return c.folder(it.path, it.source, generated || !c.options.holdsTracked(name) && isGenerated(it.source))
+		case it.Type() == fs.ModeSymlink:
+			return c.link(it)
+		case it.Name() == ".git":
+			return c.gitLink(it)
+		case !tracked && strings.Contains(it.Name(), "-pytest-") && path.Ext(name) == ".pyc":
+			return nil // its tracebacks would quote the original
+		case !tracked && it.Type().IsRegular() && (generated || namesCheckout(it.Name())):
+			return c.relocated(it)
+		}
+		return c.copy(it)
+	})
+}
+
+func holds(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil
+}
+
+// isGenerated knows the folders whose files tools fill with absolute paths. Others are left alone, since
+// a checkout's path may be as common a string as /app.
+func isGenerated(dir string) bool {
+	switch filepath.Base(dir) {
+	case ".bin":
+		return true
+	case "bin":
+		return holds(dir, "../pyvenv.cfg") || holds(dir, "../conda-meta")
+	}
+	return holds(dir, "CMakeCache.txt") || holds(dir, "build.ninja")
+}
+
+// namesCheckout knows the files by which Python finds an editable install.
+func namesCheckout(name string) bool {
+	return slices.Contains([]string{".pth", ".egg-link"}, path.Ext(name)) || name == "pyvenv.cfg" || name == "direct_url.json" ||
+		path.Ext(name) == ".py" && strings.Contains(name, "_editable_")
+}
+
+func (c checkoutCopy) relocated(it item) error {
+	const largestText = 4 << 20
+	info, err := it.Info()
+	if err != nil || info.Size() > largestText {
+		return c.copy(it)
+	}
+	text, err := os.ReadFile(it.source)
+	if err != nil {
+		return err
+	}
+	if !bytes.Contains(text, []byte{0}) {
+		text = []byte(relocate(string(text), c.options.Repo, c.target))
+	}
+	return mirror.WriteFile(it.path, bytes.NewReader(text), info)
+}
+
+// link copies a symlink so that it leads to the copy if it led into the checkout, and else where it did.
+func (c checkoutCopy) link(it item) error {
+	target, err := os.Readlink(it.source)
+	if err != nil {
+		return err
+	}
+	if !filepath.IsAbs(target) {
+		if filepath.IsLocal(filepath.Join(filepath.Dir(it.source[len(c.options.Repo)+1:]), target)) {
+			return os.Symlink(target, it.path)
+		}
+		target = filepath.Join(filepath.Dir(it.source), target)
+	}
+	if real, err := filepath.EvalSymlinks(target); err == nil && !within(target, c.options.Repo) && within(real, c.options.Repo) {
+		target = real
+	}
+	if within(target, c.options.Repo) {
+		target = c.target + target[len(c.options.Repo):]
+	}
+	return os.Symlink(target, it.path)
+}
+
+// relocate replaces the path from wherever text has it whole, or as the start of a longer one.
+func relocate(text, from, to string) string {
+	inName := func(b byte) bool {
+		return b >= 0x80 || b == '.' || b == '-' || b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
+	}
+	var result strings.Builder
+	for {
+		before, after, found := strings.Cut(text, from)
+		if result.WriteString(before); !found {
+			return result.String()
+		}
+		// A compiler's -I and -L come right before a path.
+		starts := before == "" || !inName(before[len(before)-1]) || strings.HasSuffix(before, " -I") || strings.HasSuffix(before, " -L")
+		if starts && (after == "" || !inName(after[0])) {
+			result.WriteString(to)
+		} else {
+			result.WriteString(from)
+		}
+		text = after
+	}
+}

@@ -1,0 +1,196 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"powermode/sandbox/credentials"
+	"powermode/sandbox/mirror"
+	"powermode/sandbox/supervisor"
+)
+
+// privateCopy is the workspace of the kinds landlock and none. The base state and each view are whole
+// copies, called slots, and a closed view's slot serves the next, which then costs only what differs.
+//
+// Tools record absolute paths in virtualenvs, build caches and programs, so every view must have the
+// same one. That path is the stage, and a view's slot is moved there to run commands. A slot holds:
+//
+//	work/<name>   the checkout
+//	home          the home folder, under landlock
+//	tmp           the temporary folder
+//	python        what leads Python from the original to the copy
+type privateCopy struct {
+	kind    Kind
+	options Options
+	veil    *veil
+	scratch *scratch
+	// work is the checkout's place in a slot.
+	work string
+
+	// mu guards all below, and the places of the slots.
+	mu       sync.Mutex
+	base     *mirror.Tree
+	spare    []*mirror.Tree
+	slots    int
+	env      []string
+	rules    *supervisor.Landlock
+	standIns map[string]string
+	stage    stage
+}
+
+const stageName = "view"
+
+func newCopy(options Options, veil *veil, kind Kind) (*privateCopy, error) {
+	c := &privateCopy{kind: kind, options: options, veil: veil, work: filepath.Join("work", filepath.Base(options.Repo))}
+	c.stage.free = sync.NewCond(&c.mu)
+	err := c.probe()
+	if err == nil {
+		c.scratch, err = newScratch(func(place string) bool { return !within(place, options.Repo) })
+	}
+	return c, err
+}
+
+func (c *privateCopy) probe() error {
+	if c.kind == None {
+		return supervisor.Conceal()
+	}
+	if !supervisor.LandlockAbilities().Files {
+		return errors.New("this kernel offers no Landlock, or only its first version")
+	}
+	trial, err := supervisor.Launch(context.Background(), supervisor.Spec{Landlock: &supervisor.Landlock{Network: true}})
+	if err == nil {
+		trial.Stop()
+	}
+	return err
+}
+
+func (c *privateCopy) Kind() Kind { return c.kind }
+
+func (c *privateCopy) Gaps() []string {
+	if c.kind == Landlock {
+		return landlockGaps(c.options.Limits, supervisor.LandlockAbilities())
+	}
+	return []string{"commands are not confined (--sandbox none): they can read and write all that this user can, credentials and the checkout too, and the network is open"}
+}
+
+// staged is a path of a slot as commands see it.
+func (c *privateCopy) staged(name string) string { return c.scratch.path(stageName, name) }
+
+func (c *privateCopy) standIn(config credentials.Config) string {
+	switch home := c.staged("home"); {
+	case within(config.Path, c.options.Repo) && !c.veil.hides(config.Path):
+		return c.staged(c.work) + config.Path[len(c.options.Repo):]
+	case c.kind == Landlock && config.Variable != "":
+		return namedStandIn(home, config)
+	case c.standIns[config.Path] != "":
+		return filepath.Join(home, c.standIns[config.Path])
+	}
+	return ""
+}
+
+func (c *privateCopy) Open(ctx context.Context, access Access) (View, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	slot, err := c.restoredSlot(ctx)
+	if err != nil {
+		return nil, unprepared(err)
+	}
+	top, err := os.OpenRoot(slot.Dir)
+	if err != nil {
+		return nil, unprepared(err)
+	}
+	defer top.Close()
+	root, err := top.OpenRoot(c.work) // which follows no symlink that a command has put in its place
+	if err != nil {
+		return nil, unprepared(err)
+	}
+	return &copyView{workspace: c, slot: slot, root: root, fetching: access.Network, env: withEnv(c.env, access.Env)}, nil
+}
+
+func (c *privateCopy) restoredSlot(ctx context.Context) (slot *mirror.Tree, err error) {
+	if c.base == nil {
+		if c.base, err = c.firstState(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if last := len(c.spare) - 1; last >= 0 {
+		slot, c.spare = c.spare[last], c.spare[:last]
+	} else if slot, err = c.newSlot(); err != nil {
+		return nil, err
+	}
+	return slot, slot.Restore(ctx, c.base, ".")
+}
+
+func (c *privateCopy) newSlot() (*mirror.Tree, error) {
+	c.slots++
+	slot := &mirror.Tree{Dir: c.scratch.path(strconv.Itoa(c.slots))}
+	return slot, os.Mkdir(slot.Dir, 0o700)
+}
+
+// firstState copies the checkout into a slot, with all that commands need around it.
+func (c *privateCopy) firstState(ctx context.Context) (*mirror.Tree, error) {
+	slot, err := c.newSlot()
+	if err != nil {
+		return nil, err
+	}
+	in := func(name string) string { return filepath.Join(slot.Dir, name) }
+	c.env = nil
+	for _, pair := range c.options.Env {
+		c.env = append(c.env, relocate(pair, c.options.Repo, c.staged(c.work)))
+	}
+	c.env = withEnv(c.env, []string{"TMPDIR=" + c.staged("tmp")})
+	if err := cmp.Or(os.Mkdir(in("tmp"), 0o700), c.redirectPython(in("python")), copyCheckout(ctx, c.options, c.veil, in(c.work), c.staged(c.work))); err != nil {
+		return nil, err
+	}
+	stores, err := copyGitDirs(ctx, c.options, c.veil, in(c.work+"/.git"))
+	if err == nil && c.kind == Landlock {
+		err = c.confine(ctx, in("home"), stores)
+	}
+	if err = cmp.Or(err, slot.Record()); err != nil {
+		return nil, err
+	}
+	return slot, nil
+}
+
+// confine prepares what only landlock needs.
+func (c *privateCopy) confine(ctx context.Context, home string, stores []string) (err error) {
+	c.env = withEnv(homeEnv(c.env, c.staged("home")), c.veil.namedEnv(c.staged("home")))
+	if c.options.getenv("RUNNER_TEMP") != "" {
+		c.env = withEnv(c.env, []string{"RUNNER_TEMP=" + c.staged("tmp")})
+	}
+	if c.options.tracks(javaFiles...) { // Java heeds neither HOME nor TMPDIR
+		settings := fmt.Sprintf("%s -Duser.home=%q -Djava.io.tmpdir=%q", c.options.getenv("JAVA_TOOL_OPTIONS"), c.staged("home"), c.staged("tmp"))
+		c.env = withEnv(c.env, []string{"JAVA_TOOL_OPTIONS=" + strings.TrimSpace(settings)})
+	}
+	writable := []string{c.staged(c.work), c.staged("home"), c.staged("tmp")}
+	c.rules = landlockRules(c.options, c.veil, c.scratch.dir, writable, append(stores, c.staged("python")))
+	c.standIns, err = furnishHome(ctx, c.options, c.veil, home)
+	return err
+}
+
+//go:embed editable.py
+var editableHook string
+
+func (c *privateCopy) redirectPython(dir string) error {
+	if !c.options.tracks("pyproject.toml", "setup.py", "setup.cfg") {
+		return nil
+	}
+	path := strings.TrimSuffix(c.staged("python")+string(filepath.ListSeparator)+getenv(c.env, "PYTHONPATH"), string(filepath.ListSeparator))
+	c.env = withEnv(c.env, []string{"PYTHONPATH=" + path})
+	hook := fmt.Sprintf("ORIGINAL, COPY = %q, %q\n%s", c.options.Repo, c.staged(c.work), editableHook)
+	return cmp.Or(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "sitecustomize.py"), []byte(hook), 0o600))
+}
+
+func (c *privateCopy) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return errors.Join(c.stage.clear(), c.scratch.remove())
+}

@@ -1,0 +1,215 @@
+// Package credentials finds the files in which a machine keeps tokens and keys, so that a sandbox can
+// hide them. It goes by the well-known places of common tools.
+package credentials
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// stores hold nothing that a build needs. Each is relative to a home folder.
+var stores = []string{
+	".ssh", ".gnupg", ".password-store", ".pki", ".local/share/keyrings", ".local/share/python_keyring", ".config/op", ".config/sops", ".config/age",
+	".git-credentials", ".git-credential-cache", ".cache/git/credential", ".config/git/credentials", ".gitcookies",
+	".config/gh", ".config/hub", ".config/glab-cli", ".config/github-copilot",
+	".aws", ".azure", ".config/gcloud", ".boto", ".s3cfg", ".oci", ".config/doctl", ".config/rclone", ".fly", ".wrangler", ".config/.wrangler",
+	".config/configstore", ".config/netlify", ".local/share/com.vercel.cli", ".sentryclirc", ".databrickscfg", ".kaggle",
+	".docker/config.json", ".dockercfg", ".config/containers/auth.json", ".kube", ".config/helm", ".vault-token",
+	".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json",
+	".pypirc", ".gem/credentials", ".local/share/gem/credentials", ".pgpass", ".my.cnf", ".mylogin.cnf",
+	".cache/huggingface/token", ".cache/huggingface/stored_tokens", ".huggingface",
+	".claude", ".claude.json", ".codex", ".gemini", ".config/opencode", ".local/share/opencode", ".aider.conf.yml", ".cache/powermode",
+	".mozilla", ".config/google-chrome", ".config/chromium",
+	".env", ".envrc", ".bash_history", ".zsh_history", ".local/share/fish", ".python_history", ".psql_history", ".mysql_history",
+}
+
+// storeVariables name stores that lie elsewhere.
+var storeVariables = []string{"KUBECONFIG", "DOCKER_CONFIG", "GNUPGHOME", "GH_CONFIG_DIR", "AWS_CONFIG_FILE", "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG"}
+
+// registryConfigs tell a package manager where to fetch from, and may tell it how to log in.
+var registryConfigs = []string{
+	".npmrc", ".config/pnpm/rc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml",
+	".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/auth.toml", ".condarc",
+	".cargo/config", ".cargo/config.toml", ".cargo/credentials", ".cargo/credentials.toml",
+	".m2/settings.xml", ".m2/settings-security.xml", ".gradle/gradle.properties",
+	".config/go/env", ".netrc", ".bundle/config", ".config/composer/auth.json", ".composer/auth.json", ".nuget/NuGet/NuGet.Config",
+}
+
+// registryVariables name such files that lie elsewhere.
+var registryVariables = []string{"NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "NETRC"}
+
+// profiles set up a shell, and often export a key.
+var profiles = []string{".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile", ".config/fish/config.fish"}
+
+// Moved maps folders of a home to the variables that can put them elsewhere.
+var Moved = map[string]string{
+	".config": "XDG_CONFIG_HOME", ".cache": "XDG_CACHE_HOME", ".local/share": "XDG_DATA_HOME", ".cargo": "CARGO_HOME", ".gradle": "GRADLE_USER_HOME",
+}
+
+// Config is a file of settings among which there may be credentials.
+type Config struct {
+	Path string
+	Text []byte
+	// Variable is the one that names the file, if any does.
+	Variable string
+	// Registry means that fetching dependencies may take its credentials.
+	Registry bool
+
+	// secretIncludes are the lines that include a file with credentials.
+	secretIncludes []string
+}
+
+// Found is what a search turned up. Every path exists, and has no symlink in it.
+type Found struct {
+	// Stores are files and folders to hide whole.
+	Stores  []string
+	Configs []Config
+
+	getenv func(string) string
+}
+
+// Find searches home folders and git folders.
+func Find(homes, gitDirs []string, getenv func(string) string) *Found {
+	f := &Found{getenv: getenv}
+	for _, name := range storeVariables {
+		f.AddStores(filepath.SplitList(getenv(name))...)
+	}
+	for _, name := range registryVariables {
+		f.add(Config{Path: getenv(name), Variable: name, Registry: true})
+	}
+	f.addGit(Config{Path: getenv("GIT_CONFIG_GLOBAL"), Variable: "GIT_CONFIG_GLOBAL"})
+	f.addGit(Config{Path: cmp.Or(getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"), Variable: "GIT_CONFIG_SYSTEM"})
+	for _, home := range homes {
+		f.addHome(home)
+	}
+	for _, dir := range gitDirs {
+		f.addGitDir(dir)
+	}
+	return f
+}
+
+func (f *Found) addHome(home string) {
+	places := func(names ...string) (paths []string) {
+		for _, name := range names {
+			paths = append(paths, filepath.Join(home, name))
+			for dir, variable := range Moved {
+				if rest, ok := strings.CutPrefix(name, dir+"/"); ok && f.getenv(variable) != "" {
+					paths = append(paths, filepath.Join(f.getenv(variable), rest))
+				}
+			}
+		}
+		return paths
+	}
+	f.AddStores(places(stores...)...)
+	for _, path := range places(registryConfigs...) {
+		f.AddRegistry(path)
+	}
+	for _, path := range places(profiles...) {
+		f.add(Config{Path: path})
+	}
+	for _, path := range places(".gitconfig", ".config/git/config") {
+		f.addGit(Config{Path: path})
+	}
+}
+
+// AddStores adds those of the paths that exist.
+func (f *Found) AddStores(paths ...string) {
+	for _, path := range paths {
+		if real := resolve(path); real != "" {
+			f.Stores = append(f.Stores, real)
+		}
+	}
+}
+
+// AddRegistry adds a package manager's settings.
+func (f *Found) AddRegistry(path string) { f.add(Config{Path: path, Registry: true}) }
+
+func resolve(path string) string {
+	if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) {
+		return ""
+	}
+	real, _ := filepath.EvalSymlinks(path)
+	return real
+}
+
+func (c *Config) read() bool {
+	c.Path = resolve(c.Path)
+	if info, err := os.Stat(c.Path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	var err error
+	c.Text, err = os.ReadFile(c.Path) // what this process cannot read, nor can a command
+	return err == nil
+}
+
+func (f *Found) add(config Config) {
+	if config.read() {
+		f.Configs = append(f.Configs, config)
+	}
+}
+
+// addGitDir adds the settings of a repository, its linked worktrees and its submodules.
+func (f *Found) addGitDir(dir string) {
+	if _, err := os.Lstat(filepath.Join(dir, "HEAD")); err != nil {
+		f.addGitDirsIn(dir) // a submodule's name may hold slashes
+		return
+	}
+	f.addGit(Config{Path: filepath.Join(dir, "config")})
+	f.addGit(Config{Path: filepath.Join(dir, "config.worktree")})
+	f.addGitDirsIn(filepath.Join(dir, "modules"))
+	f.addGitDirsIn(filepath.Join(dir, "worktrees"))
+}
+
+func (f *Found) addGitDirsIn(dir string) {
+	entries, _ := os.ReadDir(dir) // most repositories have none
+	for _, entry := range entries {
+		if entry.IsDir() {
+			f.addGitDir(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+var (
+	gitInclude = lazy(`(?im)^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*).*$`)
+	gitStore   = lazy(`store +--file[= ]\\?["']?([^\s"'\\]+)`)
+)
+
+// addGit adds a file of git's settings, and the files with credentials that it leads to.
+func (f *Found) addGit(config Config) {
+	if config.read() {
+		f.followGit(&config, []string{config.Path})
+		f.Configs = append(f.Configs, config)
+	}
+}
+
+func (f *Found) followGit(config *Config, chain []string) {
+	locate := func(name []byte) string {
+		path := strings.TrimSpace(string(name))
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			return filepath.Join(f.getenv("HOME"), rest)
+		}
+		if filepath.IsAbs(path) {
+			return path
+		}
+		return filepath.Join(filepath.Dir(config.Path), path)
+	}
+	for _, match := range gitStore().FindAllSubmatch(config.Text, -1) {
+		f.AddStores(locate(match[1]))
+	}
+	for _, match := range gitInclude().FindAllSubmatch(config.Text, -1) {
+		included := Config{Path: locate(match[1])}
+		if !included.read() || slices.Contains(chain, included.Path) {
+			continue
+		}
+		f.followGit(&included, append(chain, included.Path))
+		if !bytes.Equal(included.Redacted(f.getenv), included.Text) {
+			// Git stops at an included file that it may not read, so the line goes too.
+			f.Stores = append(f.Stores, included.Path)
+			config.secretIncludes = append(config.secretIncludes, string(match[0]))
+		}
+	}
+}

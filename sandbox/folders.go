@@ -1,0 +1,133 @@
+package sandbox
+
+import (
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// sharedFolders are where a host keeps sockets and other users' files.
+var sharedFolders = []string{"/tmp", "/var/tmp", "/run", "/var/run"}
+
+// emptiedFolders lists the folders whose contents commands do not see. A GitHub runner keeps the
+// checkout's token in RUNNER_TEMP.
+func (o Options) emptiedFolders() []string {
+	return realFolders(append(slices.Clone(sharedFolders), o.getenv("RUNNER_TEMP")))
+}
+
+// home returns the user's home folder, or "" if there is none that is theirs alone and that they can read.
+func (o Options) home() string {
+	homes := realFolders([]string{o.getenv("HOME")})
+	if len(homes) == 0 || slices.Contains(o.emptiedFolders(), homes[0]) || unix.Access(homes[0], unix.R_OK|unix.X_OK) != nil {
+		return ""
+	}
+	return homes[0]
+}
+
+// accountHome is the home folder that ssh and Java use, whatever HOME says.
+func accountHome() string {
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
+	}
+	return ""
+}
+
+// cacheVariables name folders that toolchains write to, and that container images keep outside HOME.
+var cacheVariables = []string{
+	"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "GOPATH", "GOMODCACHE", "GOCACHE", "CARGO_HOME", "CARGO_TARGET_DIR",
+	"GRADLE_USER_HOME", "VIRTUAL_ENV", "PIP_CACHE_DIR", "UV_CACHE_DIR", "npm_config_cache", "NPM_CONFIG_CACHE", "YARN_CACHE_FOLDER", "CCACHE_DIR",
+}
+
+// userFolders lists the home folder and the toolchains' caches.
+func (o Options) userFolders() []string {
+	folders := []string{o.home()}
+	for _, name := range cacheVariables {
+		folders = append(folders, filepath.SplitList(o.getenv(name))...)
+	}
+	if o.tracks(javaFiles...) {
+		folders = append(folders, accountHome())
+	}
+	emptied := o.emptiedFolders()
+	return slices.DeleteFunc(realFolders(folders), func(dir string) bool {
+		return slices.Contains(emptied, dir) || unix.Access(dir, unix.R_OK|unix.X_OK) != nil
+	})
+}
+
+var javaFiles = []string{"pom.xml", "build.gradle", "build.gradle.kts"}
+
+// neededPaths lists what commands must be able to read although it may lie in an emptied folder: toolchains
+// on PATH, certificates, the resolver's settings, and objects that the repository borrows.
+func (o Options) neededPaths() []string {
+	var paths []string
+	for _, dir := range realFolders(filepath.SplitList(o.getenv("PATH"))) {
+		paths = append(paths, dir)
+		if filepath.Base(dir) == "bin" { // a program there often needs what lies beside it
+			for _, sibling := range []string{"lib", "lib64", "libexec", "share", "include", "conf", "pkg", "src", "pyvenv.cfg"} {
+				paths = append(paths, filepath.Join(dir, "..", sibling))
+			}
+		}
+	}
+	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "GOROOT", "JAVA_HOME", "RUSTUP_HOME", "PYENV_ROOT"} {
+		paths = append(paths, o.getenv(name))
+	}
+	resolver, _ := filepath.EvalSymlinks("/etc/resolv.conf")
+	paths = append(paths, resolver)
+	for _, dir := range o.GitDirs {
+		paths = appendAlternates(paths, filepath.Join(dir, "objects"))
+	}
+	emptied := o.emptiedFolders()
+	return slices.DeleteFunc(paths, func(path string) bool {
+		return !withinAny(path, emptied) || slices.Contains(emptied, path) || within(path, o.Repo)
+	})
+}
+
+// appendAlternates adds the object stores that one borrows from, and those that they do.
+func appendAlternates(stores []string, objects string) []string {
+	text, _ := os.ReadFile(filepath.Join(objects, "info", "alternates")) // most have none
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSuffix(line, "\n"); !filepath.IsAbs(line) {
+			line = filepath.Join(objects, line)
+		}
+		for _, store := range realFolders([]string{line}) {
+			if !slices.Contains(stores, store) {
+				stores = appendAlternates(append(stores, store), store)
+			}
+		}
+	}
+	return stores
+}
+
+// realFolders keeps the absolute paths that are folders other than /, resolved and with outer ones first.
+func realFolders(paths []string) []string {
+	var folders []string
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			continue
+		}
+		real, _ := filepath.EvalSymlinks(path)
+		if info, err := os.Stat(real); err == nil && info.IsDir() && real != "/" {
+			folders = append(folders, real)
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// within reports whether the absolute path is dir or lies below it.
+func within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
+	return ok && dir != "" && (rest == "" || rest[0] == '/')
+}
+
+func withinAny(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+}
+
+// holdsAny reports whether one of the paths lies below dir.
+func holdsAny(dir string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return path != dir && within(path, dir) })
+}

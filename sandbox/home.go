@@ -1,0 +1,160 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"powermode/sandbox/credentials"
+	"powermode/sandbox/mirror"
+)
+
+// privateHome is the home folder of a landlock workspace. The real one is read-only there, and far too
+// large to copy, so most of this one is symlinks to it. The folders that tools write are its own.
+type privateHome struct {
+	*copier
+	options Options
+	// dir is where it is being made.
+	dir string
+	// moved maps its folders to the real ones, where a variable puts these outside the real home.
+	moved map[string]string
+	// standIns maps files of settings to their place in it.
+	standIns map[string]string
+	veiled   []string
+}
+
+// ownFolders are real folders, so that tools can add to them.
+var ownFolders = []string{".cache", ".config", ".config/go", ".local", ".local/share", ".cargo", ".cargo/registry", ".m2", ".gradle", "go", "go/pkg", "go/pkg/mod"}
+
+// freshFolders start empty. So does all of .cache, but for the keptCaches, which hold installed programs.
+var (
+	freshFolders = []string{
+		".npm", ".yarn", ".ccache", ".config/go/telemetry", ".local/state", ".local/share/pnpm/store", "go/pkg/sumdb",
+		".cargo/registry/src", ".cargo/.global-cache", ".cargo/.package-cache", ".cargo/.package-cache-mutate", ".gradle/daemon", ".gradle/native", ".gradle/.tmp",
+	}
+	keptCaches = []string{"ms-playwright", "puppeteer", "Cypress", "node", "huggingface"}
+)
+
+// downloads maps the folders of fetched dependencies to the files that show that a project uses them.
+// They get folders and records of their own, and symlinks to the archives, so that the tool can both
+// work offline and fetch more.
+var downloads = map[string][]string{
+	"go/pkg/mod/cache":      {"go.mod"},
+	".cargo/registry/cache": {"Cargo.toml"},
+	".cargo/registry/index": {"Cargo.toml"},
+	".cargo/git":            {"Cargo.toml"},
+	".m2/repository":        javaFiles,
+	".m2/wrapper":           {"mvnw"},
+	".gradle/caches":        {"build.gradle", "build.gradle.kts"},
+	".gradle/wrapper":       {"gradlew"},
+}
+
+var archives = []string{".zip", ".jar", ".crate", ".pack"}
+
+// furnishHome fills dir, and returns the names in it of the stand-ins for files of settings.
+func furnishHome(ctx context.Context, options Options, veil *veil, dir string) (map[string]string, error) {
+	h := &privateHome{options: options, dir: dir, moved: map[string]string{}, standIns: map[string]string{}, veiled: veil.paths()}
+	variables := map[string]string{"go": "GOPATH", "go/pkg/mod": "GOMODCACHE"}
+	maps.Copy(variables, credentials.Moved)
+	for name, variable := range variables {
+		if first, _, _ := strings.Cut(options.getenv(variable), string(filepath.ListSeparator)); filepath.IsAbs(first) {
+			h.moved[name] = first
+		}
+	}
+	err := withCopier(ctx, veil, func(c *copier) error {
+		h.copier = c
+		return h.folder(".", options.home())
+	})
+	for _, config := range veil.named {
+		path := namedStandIn(dir, config)
+		err = cmp.Or(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, config.Redacted(options.getenv), 0o600))
+	}
+	return h.standIns, err
+}
+
+// folder makes a real folder, whose entries lead to those of source, if there is one.
+func (h *privateHome) folder(name, source string) error {
+	if err := mirror.MakeDir(filepath.Join(h.dir, name), 0o700); err != nil {
+		return err
+	}
+	sources := map[string]string{}
+	entries, _ := os.ReadDir(source) // there may be none
+	for _, entry := range entries {
+		sources[path.Join(name, entry.Name())] = filepath.Join(source, entry.Name())
+	}
+	for moved, real := range h.moved {
+		for ; moved != "."; moved, real = path.Dir(moved), "" {
+			if path.Dir(moved) == name {
+				sources[moved] = cmp.Or(h.moved[moved], sources[moved], real)
+			}
+		}
+	}
+	for name, source := range sources {
+		if err := passOver(h.entry(name, source)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *privateHome) entry(name, source string) error {
+	real, _ := filepath.EvalSymlinks(source) // empty if it leads nowhere
+	if source == "" {
+		real = ""
+	}
+	target := filepath.Join(h.dir, name)
+	text, replaced := h.veil.standIns[real]
+	users, isDownload := downloads[name]
+	switch {
+	case h.veil.hides(real) || isFresh(name):
+		return nil
+	case replaced:
+		h.standIns[real] = name
+		return os.WriteFile(target, text, 0o600)
+	case slices.Contains(ownFolders, name):
+		return h.folder(name, real)
+	case real == "" || isDownload && !h.options.tracks(users...):
+		return nil
+	case isDownload:
+		return h.each(target, real, h.download)
+	case within(real, h.options.Repo):
+		return nil
+	case real == source && holdsAny(real, h.veiled) && !within(h.options.Repo, real):
+		return h.folder(name, real)
+	}
+	return os.Symlink(real, target)
+}
+
+func isFresh(name string) bool {
+	switch dir, base := path.Split(name); dir {
+	case ".cache/":
+		return !slices.Contains(keptCaches, base)
+	case "go/pkg/mod/":
+		return base != "cache" // Go unpacks what it needs from there
+	}
+	return slices.Contains(freshFolders, name)
+}
+
+func (h *privateHome) download(it item) error {
+	switch {
+	case it.IsDir():
+		return h.each(it.path, it.source, h.download)
+	case slices.Contains(archives, path.Ext(it.Name())):
+		return os.Symlink(it.source, it.path)
+	}
+	return h.copy(it)
+}
+
+// homeEnv returns environ for commands whose private home is at dir.
+func homeEnv(environ []string, dir string) []string {
+	return withEnv(withoutEnv(environ, slices.DeleteFunc(slices.Clone(cacheVariables), func(name string) bool { return name == "VIRTUAL_ENV" })), []string{
+		"HOME=" + dir,
+		// Set, not just unset, since `go env -w` may have named others.
+		"GOPATH=" + filepath.Join(dir, "go"), "GOMODCACHE=" + filepath.Join(dir, "go/pkg/mod"), "GOCACHE=" + filepath.Join(dir, ".cache/go-build"),
+	})
+}

@@ -1,0 +1,47 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// mountPoints lists the paths that something is mounted on.
+func mountPoints() []string {
+	table, _ := os.ReadFile("/proc/self/mountinfo") // without /proc no sandbox starts
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	var points []string
+	for line := range strings.Lines(string(table)) {
+		if fields := strings.SplitN(line, " ", 6); len(fields) > 4 {
+			points = append(points, unescape.Replace(fields[4]))
+		}
+	}
+	return points
+}
+
+// hostSockets lists the Unix sockets that are bound, or mounted as a container gets Docker's, outside
+// the given folders. A read-only mount does not keep a command from connecting to them.
+func hostSockets(mounts, covered []string) []string {
+	table, _ := os.ReadFile("/proc/net/unix")
+	paths := slices.Clone(mounts)
+	for line := range strings.Lines(string(table)) {
+		if _, path, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
+			paths = append(paths, "/"+path)
+		}
+	}
+	slices.Sort(paths)
+	var sockets []string
+	for _, path := range slices.Compact(paths) {
+		if withinAny(path, covered) || withinAny(path, []string{"/proc", "/sys", "/dev"}) {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
+			if real, err := filepath.EvalSymlinks(path); err == nil && !withinAny(real, covered) {
+				sockets = append(sockets, real)
+			}
+		}
+	}
+	return sockets
+}

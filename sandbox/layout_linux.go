@@ -1,0 +1,225 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"powermode/sandbox/mirror"
+	"powermode/sandbox/supervisor"
+)
+
+// layout is the file system of a namespace workspace, as all its views have it. The scratch folder holds:
+//
+//	r<i>           the bottom layer of the i-th folder: a symlink to it, or a copy. The checkout is the 0th
+//	v<i>           the layer above, which hides and replaces what the veil says
+//	s<n>           a stand-in for a file outside those folders
+//	<view>/<i>     the folder's changes in one view
+//	<view>/w<i>    overlayfs's work folder
+//
+// Mount options name these by relative path, which keeps them short and free of separators.
+type layout struct {
+	options Options
+	veil    *veil
+	scratch *scratch
+	mounts  []string
+
+	folders []*folder
+	emptied []string
+	binds   []supervisor.Bind
+	home    string
+	// copied means that overlayfs cannot take the checkout itself, because something is mounted in it, or
+	// because it cannot copy up the files of an owner that an ordinary user's namespace does not map.
+	copied bool
+}
+
+// folder is one that commands may write, privately.
+type folder struct {
+	path string
+	// lower lists its layers, topmost first.
+	lower    []string
+	optional bool
+}
+
+// spareHome is the home folder of a user who has none.
+const spareHome = "/run/powermode/home"
+
+func newLayout(options Options, veil *veil) (*layout, error) {
+	l := &layout{options: options, veil: veil, mounts: mountPoints(), emptied: options.emptiedFolders(), home: options.home()}
+	l.copied = holdsAny(options.Repo, l.mounts) || veil.foreign && os.Geteuid() != 0
+	writable := realFolders(slices.Concat(options.GitDirs, options.userFolders()))
+	var err error
+	l.scratch, err = newScratch(func(place string) bool {
+		return holdsLayers(place) && !within(place, options.Repo) && !withinAny(place, writable)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(l.addFolders(writable), l.addVeil()); err != nil {
+		return nil, errors.Join(err, l.scratch.remove())
+	}
+	for _, path := range options.neededPaths() {
+		// An overlay shows what it holds, unless an emptied folder lies between.
+		if f := l.folderOf(path); f < 0 || slices.ContainsFunc(l.emptied, func(dir string) bool { return within(path, dir) && within(dir, l.folders[f].path) }) {
+			l.binds = append(l.binds, supervisor.Bind{Source: path, Target: path})
+		}
+	}
+	return l, nil
+}
+
+// holdsLayers rules out an overlay, which overlayfs does not write to, and a container's tiny /dev/shm.
+func holdsLayers(place string) bool {
+	const least = 256 << 20
+	var stat unix.Statfs_t
+	return unix.Statfs(place, &stat) == nil && stat.Type != unix.OVERLAYFS_SUPER_MAGIC &&
+		(stat.Type != unix.TMPFS_MAGIC || stat.Blocks == 0 || stat.Blocks*uint64(stat.Bsize) >= least)
+}
+
+func (l *layout) addFolders(writable []string) (err error) {
+	repo := l.options.Repo
+	if bottom := l.add(repo, false); l.copied {
+		err = mirrorDir(bottom, repo)
+	} else {
+		err = os.Symlink(repo, bottom)
+	}
+	for _, dir := range writable {
+		// A copy of the checkout has no git folder.
+		if l.folderOf(dir) < 0 || l.copied && dir == filepath.Join(repo, ".git") {
+			err = cmp.Or(err, l.overlay(dir, false))
+		}
+	}
+	if l.home == "" {
+		l.home = spareHome
+		err = cmp.Or(err, os.Mkdir(l.add(spareHome, false), 0o700))
+	}
+	return err
+}
+
+// add lists a folder, and returns the path at which to make its bottom layer.
+func (l *layout) add(path string, optional bool) string {
+	bottom := "r" + strconv.Itoa(len(l.folders))
+	l.folders = append(l.folders, &folder{path: path, lower: []string{bottom}, optional: optional})
+	return l.scratch.path(bottom)
+}
+
+// overlay makes a folder writable. One with a mount below it cannot be a layer, so a frame of its
+// files stands in for it, and each of its folders gets an overlay of its own.
+func (l *layout) overlay(dir string, optional bool) error {
+	bottom := l.add(dir, optional)
+	if !holdsAny(dir, l.mounts) {
+		return os.Symlink(dir, bottom)
+	}
+	if err := mirrorDir(bottom, dir); err != nil {
+		return err
+	}
+	entries, _ := os.ReadDir(dir) // then it is empty to commands too
+	for _, entry := range entries {
+		if err := l.frame(filepath.Join(bottom, entry.Name()), filepath.Join(dir, entry.Name())); err != nil && !unreadable(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *layout) frame(path, real string) error {
+	const largestCopied = 1 << 20
+	info, err := os.Lstat(real)
+	_, replaced := l.veil.standIns[real]
+	switch {
+	case err != nil || replaced || l.veil.hides(real) || real == l.options.Repo:
+		return nil
+	case info.IsDir():
+		return cmp.Or(mirrorDir(path, real), l.overlay(real, true))
+	case info.Mode().Type() == fs.ModeSymlink:
+		target, err := os.Readlink(real)
+		return cmp.Or(err, os.Symlink(target, path))
+	case info.Mode().IsRegular() && info.Size() <= largestCopied:
+		return mirror.CopyFile(path, real)
+	case info.Mode().IsRegular():
+		l.binds = append(l.binds, supervisor.Bind{Source: real, Target: real})
+	}
+	return nil
+}
+
+// folderOf returns the index of the innermost folder that holds a path, or -1.
+func (l *layout) folderOf(path string) int {
+	found := -1
+	for i, f := range l.folders {
+		if within(path, f.path) && (found < 0 || len(f.path) > len(l.folders[found].path)) {
+			found = i
+		}
+	}
+	return found
+}
+
+func (l *layout) addVeil() error {
+	for _, place := range scratchPlaces() {
+		if others := workspacesIn(place); checkPrivate(others) == nil && !withinAny(others, l.emptied) && !within(others, "/dev") {
+			l.veil.sealed[others] = true
+		}
+	}
+	for i, path := range l.veil.paths() {
+		if l.veil.hides(filepath.Dir(path)) {
+			continue
+		}
+		var err error
+		if f := l.folderOf(filepath.Dir(path)); f < 0 {
+			err = l.cover(path, l.scratch.path("s"+strconv.Itoa(i)))
+		} else if l.veil.sealed[path] {
+			err = l.inVeil(f, path, whiteout)
+		} else {
+			err = l.inVeil(f, path, writer(l.veil.standIns[path]))
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // what has gone meanwhile needs no hiding
+			return err
+		}
+	}
+	for _, config := range l.veil.named {
+		path := namedStandIn(l.home, config)
+		if err := l.inVeil(l.folderOf(path), path, writer(config.Redacted(l.options.getenv))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// cover hides or replaces a path that lies in no overlay, by a mount.
+func (l *layout) cover(path, standIn string) error {
+	if withinAny(path, l.emptied) {
+		return nil
+	}
+	if info, err := os.Stat(path); err != nil {
+		return err
+	} else if info.IsDir() {
+		l.emptied = append(l.emptied, path)
+		return nil
+	}
+	l.binds = append(l.binds, supervisor.Bind{Source: standIn, Target: path})
+	if l.veil.sealed[path] {
+		return writer(nil)(standIn)
+	}
+	return writer(l.veil.standIns[path])(standIn)
+}
+
+func writer(text []byte) func(path string) error {
+	return func(path string) error { return os.WriteFile(path, text, 0o600) }
+}
+
+// inVeil makes an entry for a path in the veil layer of the i-th folder.
+func (l *layout) inVeil(i int, path string, create func(path string) error) error {
+	f, layer := l.folders[i], "v"+strconv.Itoa(i)
+	if f.lower[0] != layer {
+		f.lower = slices.Insert(f.lower, 0, layer)
+	}
+	name := path[len(f.path):]
+	if err := mirrorDirs(l.scratch.path(layer), f.path, filepath.Dir(name)); err != nil {
+		return err
+	}
+	return create(l.scratch.path(layer, name))
+}
