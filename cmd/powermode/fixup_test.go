@@ -97,8 +97,9 @@ func (p hooked) editorThat(meanwhile func()) {
 
 // meanwhile returns a function that runs a script from the model's goroutine.
 func (p hooked) meanwhile(script string) func() {
+	cmd := p.command("sh", "-ec", script)
 	return func() {
-		if out, err := p.command("sh", "-ec", script).CombinedOutput(); err != nil {
+		if out, err := cmd.CombinedOutput(); err != nil {
 			p.t.Errorf("%s: %v\n%s", script, err, out)
 		}
 	}
