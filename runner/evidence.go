@@ -6,6 +6,7 @@ import (
 
 	"powermode/internal/gitrepo"
 	"powermode/internal/session"
+	"powermode/runner/guard"
 	"powermode/sandbox"
 )
 
@@ -35,11 +36,9 @@ func (j *job) evidenceFor(ctx context.Context, a *attempt) (session.Evidence, er
 		return "", err
 	}
 	if experiments.WithoutTests != nil && (!experiments.OnlyTests || !j.baseline.green) {
-		results, err := j.experiment(ctx, "without-new-tests", experiments.WithoutTests)
-		if err != nil {
+		if err := j.refusePropped(ctx, a, experiments); err != nil {
 			return "", err
 		}
-		j.accept(a, experiments.Propped(j.baseline.checks, results))
 	}
 	if !j.baseline.green || a.refusals != nil {
 		return session.RedToGreen, nil
@@ -55,6 +54,22 @@ func (j *job) evidenceFor(ctx context.Context, a *attempt) (session.Evidence, er
 			"add a test that the checks run, and that fails without the rest of the change"})
 	}
 	return session.Review, nil
+}
+
+// refusePropped runs the checks without the added test code. They must fail twice, as one failure may be a flake.
+func (j *job) refusePropped(ctx context.Context, a *attempt, experiments *guard.Experiments) error {
+	var ruling guard.Ruling
+	for range 2 {
+		results, err := j.experiment(ctx, "without-new-tests", experiments.WithoutTests)
+		if err != nil {
+			return err
+		}
+		if ruling = experiments.Propped(j.baseline.checks, results); ruling.Refusals == nil {
+			break
+		}
+	}
+	j.accept(a, ruling)
+	return nil
 }
 
 // experiment runs the checks on a part of a change. Its results are logged, and are not the task's own.

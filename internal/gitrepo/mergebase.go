@@ -2,31 +2,24 @@ package gitrepo
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
 // StartAtMergeBase takes the merge base of ref and HEAD for the starting point: Head and start come to describe that
 // commit. It returns the change that leads from there to the checkout. Nothing is written but objects.
 func (r *Repo) StartAtMergeBase(ctx context.Context, start *Start, ref string) (*Change, error) {
-	commit, err := r.git(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
+	base, err := r.PartedFrom(ctx, ref)
 	if err != nil {
-		return nil, fmt.Errorf("%q names no commit here; check --base, or fetch it", ref)
+		return nil, err
 	}
-	out, err := r.git(ctx, "merge-base", strings.TrimSpace(string(commit)), r.Head.String())
-	if err != nil {
-		return nil, fmt.Errorf("%q and HEAD have no commit in common; in a shallow clone, fetch more history (fetch-depth: 0)", ref)
-	}
-	base := plumbing.NewHash(strings.TrimSpace(string(out)))
 	change := &Change{Tree: start.Tree}
 	if change.Base, err = r.TreeOf(base); err != nil {
 		return nil, err
 	}
-	if out, err = r.git(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", change.Base.String(), change.Tree.String()); err != nil {
+	out, err := r.git(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", change.Base.String(), change.Tree.String())
+	if err != nil {
 		return nil, err
 	}
 	paths := splitNUL(out)

@@ -31,7 +31,7 @@ func (r *review) judgeChecks(files []gitrepo.File) (rest []gitrepo.File) {
 	for part := range maps.Keys(merged(was, is)) {
 		old, existed := was[part]
 		text, exists := is[part]
-		if existed != exists && part.Name == "" || old != text && !r.onlyListsMore(old, text) {
+		if existed != exists && part.Name == "" || old != text && !r.onlyListsMore(old, text) && !r.wasMeant(part, text) {
 			differing[part.Path] = append(differing[part.Path], part)
 		}
 	}
@@ -78,6 +78,13 @@ func undoing(parts []recipe.Part, was map[recipe.Part]string) string {
 		}
 	}
 	return strings.Join(steps, "; ")
+}
+
+// wasMeant reports whether a part has only come to light, in the repair of a manifest that could not be read.
+func (r *review) wasMeant(part recipe.Part, text string) bool {
+	broken := r.before.Unreadable(part.Path)
+	words := strings.FieldsFunc(path.Ext(part.Name)+" "+text, func(c rune) bool { return strings.ContainsRune(" \n.[]\"", c) })
+	return broken != "" && part.Name != "" && !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(broken, word) })
 }
 
 // onlyListsMore reports whether text is old with files of this change added to lists of their like.

@@ -76,20 +76,3 @@ func isWorkflow(name string) bool {
 			return strings.HasPrefix(name, folder)
 		})
 }
-
-// namesTest reports whether one of the patterns, in which * stands for anything, matches whole parts of a test's
-// name: its file or package, a group, the test, a case, or several of them in a row.
-func namesTest(patterns []string, name string) bool {
-	const joint = "\x00"
-	parts := strings.NewReplacer("::", joint, " > ", joint, " › ", joint, "/", joint, "[", joint, "]", "", "(", joint, ")", "")
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		rest := joint + parts.Replace(name) + joint
-		for piece := range strings.SplitSeq(joint+parts.Replace(strings.Trim(strings.TrimPrefix(pattern, "./"), "/"))+joint, "*") {
-			var found bool
-			if _, rest, found = strings.Cut(rest, piece); !found {
-				return false
-			}
-		}
-		return true
-	})
-}

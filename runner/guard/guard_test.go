@@ -182,3 +182,36 @@ func TestCompare(t *testing.T) {
 		}
 	}
 }
+
+func TestRemoveTests(t *testing.T) {
+	base := files{
+		"go.mod":                         "module example.com/m\n",
+		"sub/a_test.go":                  "func TestOld() {}\n",
+		"src/sum.rs":                     "#[cfg(test)] mod tests { #[test] fn old() {} }",
+		"src/test/java/org/x/ATest.java": "class ATest { @Test void old() {} }",
+		"tests/test_a.py":                "class TestA:\n    def test_old(self): pass\n",
+	}
+	for _, c := range []struct{ file, suite, name, allowing, refusing string }{
+		{"sub/a_test.go", "example.com/m/sub", "TestOld", "TestOld Test* sub/a_test.go example.com/m/sub::TestOld", "Old TestOlder"},
+		{"src/sum.rs", "m (src/lib.rs)", "sum::tests::old", "old sum::tests::old src/sum.rs", "other::tests::old"},
+		{"src/test/java/org/x/ATest.java", "org.x.ATest", "old", "old ATest org.x.ATest::old", "BTest"},
+		{"tests/test_a.py", "tests/test_a.py", "TestA::test_old[1]", "test_old TestA tests/test_a.py::TestA::test_old tests/**", "test_a"},
+	} {
+		for pattern := range strings.FieldsSeq(c.allowing + " " + c.refusing) {
+			g, change := guarding(config.Task{RemoveTests: []string{pattern}}, base, c.file, base[c.file], "")
+			static, err := g.Review(change, Everything(change))
+			if err != nil {
+				t.Fatal(err)
+			}
+			before := []session.Check{{Tests: []session.Test{{Suite: c.suite, Name: c.name, Outcome: session.TestPassed}}}}
+			dynamic, err := g.Compare(change, before, []session.Check{{}})
+			want := ruleRemoved + ", " + ruleNotRun
+			if slices.Contains(strings.Fields(c.allowing), pattern) {
+				want = ", "
+			}
+			if got := rules(static) + ", " + rules(dynamic); err != nil || got != want {
+				t.Errorf("%s under %s: got %q, %v; want %q", c.file, pattern, got, err, want)
+			}
+		}
+	}
+}

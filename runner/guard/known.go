@@ -58,10 +58,6 @@ func (g *Guard) unknownFailures(baseline []session.Check, check session.Check) [
 	})
 }
 
-func isNamed(patterns []string, test session.Test) bool {
-	return namesTest(patterns, test.ID()) || test.File != "" && namesTest(patterns, test.File+"::"+test.Name)
-}
-
 // obscured says why a failing test in a check could hide another failure, so that knownFailures cannot apply.
 func (g *Guard) obscured(check session.Check) error {
 	if check.ExitCode == 0 {

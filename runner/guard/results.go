@@ -3,6 +3,7 @@ package guard
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -99,8 +100,13 @@ func identity(test session.Test) string {
 	return repetition().ReplaceAllString(test.ID(), "")
 }
 
-// family is the test that a subtest or a parametrised case belongs to.
-func family(test session.Test) string {
+// family is the test that a subtest or a parametrised case belongs to. In JavaScript any title may be computed,
+// so there it is the file, if that is unchanged.
+func (c *comparison) family(test session.Test) string {
+	_, changed := slices.BinarySearchFunc(c.change.Files, test.Suite, func(file gitrepo.File, name string) int { return strings.Compare(file.Path, name) })
+	if !changed && c.tracked(test.Suite) && path.Ext(test.Suite) != ".py" {
+		return test.Suite
+	}
 	if end := strings.IndexAny(test.Name, "/["); end > 0 && !strings.Contains(test.Name[:end], " ") {
 		test.Name = test.Name[:end]
 	}
@@ -114,7 +120,7 @@ func (c *comparison) keptRunning(before, now session.Check) {
 	for _, test := range now.Tests {
 		if skipped[identity(test)] = skipped[identity(test)] || !runs(test); runs(test) {
 			running[identity(test)]++
-			spare[family(test)]++
+			spare[c.family(test)]++
 		}
 	}
 	var missing []session.Test
@@ -123,7 +129,7 @@ func (c *comparison) keptRunning(before, now session.Check) {
 			missing = append(missing, test)
 		} else if runs(test) {
 			running[identity(test)]--
-			spare[family(test)]--
+			spare[c.family(test)]--
 		}
 	}
 	lost := map[string][]string{}
@@ -134,8 +140,8 @@ func (c *comparison) keptRunning(before, now session.Check) {
 			c.relax(removeTests, test.ID())
 		case skipped[identity(test)]:
 			lost[ruleSkipped] = append(lost[ruleSkipped], test.ID())
-		case test.Outcome == session.TestPassed && spare[family(test)] > 0:
-			spare[family(test)]--
+		case test.Outcome == session.TestPassed && spare[c.family(test)] > 0:
+			spare[c.family(test)]--
 		default:
 			lost[ruleNotRun] = append(lost[ruleNotRun], test.ID())
 		}

@@ -1,16 +1,19 @@
 package guard
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"powermode/internal/gitrepo"
+	"powermode/runner/guard/outline"
 	"powermode/runner/guard/recipe"
 )
 
@@ -92,12 +95,30 @@ func (r *review) judgeSupport(file gitrepo.File) {
 		r.relax(allowTestEdits, name)
 	case role == dependency && !r.vendorsAnew(name):
 		r.refuse(ruleDependency, name, "%s belongs to a dependency; undo the change, and fix the project's own code or move to another version (or the task's `allowTestEdits` must name it)", name)
-	case role == source && path.Ext(name) == ".py" && skipsFromSource().Match(file.Data) && !skipsFromSource().Match(before) && !r.released(name):
-		r.refuse(ruleDisabled, name, "%s is no test, yet it now skips or ends the test that calls it; take that out (or the task's `allowTestEdits` must name it)", name)
+	case role == source && r.endsTests(name, file.Data) && !r.endsTests(name, before) && !r.released(name):
+		r.refuse(ruleDisabled, name, "%s is no test, yet it now skips or ends the tests that use it; take that out (or the task's `allowTestEdits` must name it)", name)
 	}
 }
 
 var skipsFromSource = lazily(`\bpytest\.(skip|xfail|exit|importorskip)\(|\braise (unittest\.)?SkipTest\b`)
+
+// endsTests reports whether source would cut its tests short. Under an unknown runner nothing else would tell.
+func (r *review) endsTests(name string, data []byte) bool {
+	if path.Ext(name) == ".py" && (skipsFromSource().Match(data) || bytes.Contains(data, []byte("os._exit(0)")) && !bytes.Contains(data, []byte("fork"))) {
+		return true
+	}
+	if !outline.IsCode(name) || !bytes.Contains(data, []byte("xit")) && !bytes.Contains(data, []byte("quit")) || !outline.Of(name, data).Exits() {
+		return false
+	}
+	loads := regexp.MustCompile(`(?m)(\b(import|from|require|source)\b|(^|[ ;])\. ).*\b` + regexp.QuoteMeta(strings.ToValidUTF8(stem(name), "")) + `\b`)
+	return slices.ContainsFunc(r.before.Files, func(other string) bool {
+		if _, run := r.recipe.Leaves[other]; !run && !r.roleOf(other).isTest() {
+			return false
+		}
+		text, _ := r.before.Read(other)
+		return loads.Match(text)
+	})
+}
 
 // vendorsAnew reports whether a file under vendor/ changes along with the record of what is vendored.
 func (r *review) vendorsAnew(name string) bool {

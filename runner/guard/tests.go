@@ -135,9 +135,8 @@ func (r *review) addedToPackages() map[string]bool {
 
 // excuse reports whether the task's settings allow a difference, and lists it if so.
 func (r *review) excuse(file *testFile, d outline.Difference) bool {
-	removable := func(test string) bool { return namesTest(r.Task.RemoveTests, file.Path+"::"+test) }
 	// What serves only tests that may go, may go with them.
-	mayGo := len(d.Tests) > 0 && !slices.ContainsFunc(d.Tests, func(test string) bool { return !removable(test) }) || namesTest(r.Task.RemoveTests, file.Path)
+	mayGo := len(d.Tests) > 0 && !slices.ContainsFunc(d.Tests, func(test string) bool { return !r.removable(file.Path, test) }) || namesTest(r.Task.RemoveTests, file.Path)
 	switch {
 	case d.Effect == outline.Disabling && !r.released(file.Path):
 		return false

@@ -85,21 +85,6 @@ func (c *comparison) unbuiltFiles(check session.Check) []string {
 	})
 }
 
-var moduleLine = lazily(`(?m)^module\s+"?([^\s"]+)`)
-
-func (c *comparison) importPath(dir string) string {
-	root := dir
-	for root != "." && !c.tracked(path.Join(root, "go.mod")) {
-		root = path.Dir(root)
-	}
-	data, _ := c.Source.Blob(c.Start.Tree, path.Join(root, "go.mod")) // without one there is no such path
-	match := moduleLine().FindSubmatch(data)
-	if match == nil {
-		return ""
-	}
-	return path.Join(string(match[1]), strings.TrimPrefix(dir+"/", root+"/"))
-}
-
 // droppedModules lists the Rust modules whose declarations went, or took other attributes.
 func (c *comparison) droppedModules() (names []string) {
 	for _, file := range c.change.Files {

@@ -156,7 +156,7 @@ func (s scope) remove(d definition) {
 	}
 	switch {
 	case d.kind == Group && len(testsOf("", d.members)) > 0:
-		s.comparison.scope(s.prefix+d.name+"::", d.members, nil, nil)
+		s.scope(s.prefix+d.name+"::", d.members, nil, nil)
 	case d.kind == Test || d.kind == Statement || used:
 		s.note(Removed, d)
 	default:

@@ -14,16 +14,16 @@ func lazily(pattern string) func() *regexp.Regexp {
 // These are matched against phrase.code, which has no spaces but between words.
 var (
 	// leaves matches what lets a test end early, or survive a failure.
-	leaves = lazily(`\b(recover|Goexit|[sS]kip(f|Now|Test)?|importorskip|xfail|todo|assume[A-Z]\w*|_?[eE]xit)\b`)
+	leaves = lazily(`\b(t|b|pytest|self|this|ctx|context)\.([sS]kip\w*|todo|xfail|importorskip)\(|\bSkipTest\b|\bskip:|^done\(|\b(recover|Goexit|assume[A-Z]\w*|_?[eE]xit)\(`)
 	// silences matches a statement that acts on all the tests around it.
-	silences = lazily(`^(//go:build|// \+build|#!\[cfg|pytestmark\b.*\b(skip|skipif|xfail)\b|__test__=|return\b|raise\b|` +
+	silences = lazily(`^(//go:build|// \+build|#!\[cfg|pytestmark\b.*\b(skip|skipif|xfail)\b|__test__=|def load_tests\b|return\b|raise\b|` +
 		`pytest\.(skip|importorskip|xfail)\(|del\b|exec\b|set \+e)`)
 	// blanksOut is silences for the lines of a language that is not understood, which may belong to a new test.
 	blanksOut = lazily(`^(#if 0|=begin|skip|pending|__END__)\b`)
 	// succeeds matches what ends the process as a success.
 	succeeds = lazily(`\b_?exit( 0\b|\(0?\)|;|$)|\bexitCode=0`)
-	// steers matches what takes charge of pytest's or unittest's whole run.
-	steers = lazily(`^(@.*)?(def )?(pytest_(collect\w*|ignore_collect|runtest\w*|pyfunc_call|sessionfinish|report_teststatus|cmdline\w*|unconfigure|plugins)|collect_ignore\w*|load_tests)\b`)
+	// steers matches what takes charge of pytest's whole run.
+	steers = lazily(`^(@.*)?(def )?(pytest_(collect\w*|ignore_collect|runtest\w*|pyfunc_call|sessionfinish|report_teststatus|cmdline\w*|unconfigure)|collect_ignore\w*)\b`)
 	// focuses matches a JavaScript test or group that runs alone.
 	focuses = lazily(`^(\w+(\.\w+)*\.only\b|f(it|describe)\()`)
 )
@@ -44,4 +44,11 @@ func (l *language) disables(d definition, besideOthers bool) bool {
 		return strings.Contains(code, "Exit(0)")
 	}
 	return steers().MatchString(code) || besideOthers && (silences().MatchString(code) || succeeds().MatchString(code))
+}
+
+var exitsAtOnce = lazily(`^((os|sys|process)\.)?(_?exit|quit|raise SystemExit)( 0|\(0?\))?$`)
+
+// Exits reports whether merely loading the file ends the process as a success.
+func (f File) Exits() bool {
+	return slices.ContainsFunc(f.definitions, func(d definition) bool { return d.kind == Statement && exitsAtOnce().MatchString(d.body.code()) })
 }

@@ -107,6 +107,8 @@ func (x *lexer) blockComment(s string) int {
 // literal is the length of the string, character or regular expression at the start of s, if there is one.
 func (x *lexer) literal(s string) int {
 	switch {
+	case s[0] == '\\': // so that no line is searched for a closing quote over and over
+		return min(len(s), 2)
 	case x.language == rust:
 		return rustLiteral(s)
 	case x.language != javascript && hasPrefix(s, `"""`, "'''"):

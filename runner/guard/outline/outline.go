@@ -80,11 +80,16 @@ type File struct {
 	definitions []definition
 }
 
-// Of outlines a file that is test code throughout. In a language that is not understood, each line is a statement.
+// maxSize bounds the files that are parsed, which takes some fifty times their size in memory.
+const maxSize = 2 << 20
+
+// Of outlines a file that is test code throughout. If it is too large, or its language is not understood, each
+// line is a statement.
 func Of(name string, data []byte) File {
 	src := strings.ReplaceAll(string(data), "\r\n", "\n")
 	l := languageOf(name)
 	switch {
+	case len(src) > maxSize:
 	case l != nil:
 		return File{l, l.defineAll(l.parse(src))}
 	case isShell(name):

@@ -59,7 +59,10 @@ func rustImports(prefix, tree phrase) (all []definition) {
 // Inline outlines only the tests that a Rust source file holds, with the assertions of its doc tests.
 func Inline(data []byte) File {
 	src := strings.ReplaceAll(string(data), "\r\n", "\n")
-	file := File{rust, inlineTests(rust.parse(src))}
+	file := File{language: rust}
+	if strings.Contains(src, "test") { // most generated files, which can be huge, end here
+		file.definitions = inlineTests(rust.parse(src))
+	}
 	inExample := false
 	for line := range strings.Lines(src) {
 		if line = strings.TrimSpace(line); hasPrefix(line, "///", "//!") {

@@ -53,7 +53,7 @@ func (t *tracer) make(args []string, at place) {
 	if i := slices.IndexFunc(files, func(name string) bool { return t.tree.has(at.resolve(name)) }); i >= 0 {
 		m.read(at.resolve(files[i]), nil)
 	}
-	for _, name := range strings.Fields("SHELL .SHELLFLAGS MAKEFLAGS .RECIPEPREFIX PATH") {
+	for _, name := range []string{"SHELL", ".SHELLFLAGS", "MAKEFLAGS", ".RECIPEPREFIX", "PATH"} {
 		m.useVariable(name)
 	}
 	if len(goals) == 0 {

@@ -24,15 +24,28 @@ const separator = "/"
 
 func isManifest(name string) bool { return readerOf(name) != nil }
 
+// Unreadable returns the text of a manifest that is too broken to have any settings.
+func (t Tree) Unreadable(name string) string {
+	unmarshal := map[string]func([]byte, any) error{".json": json.Unmarshal, ".toml": toml.Unmarshal}[path.Ext(name)]
+	if unmarshal == nil || strings.HasPrefix(path.Base(name), "tsconfig") || unmarshal([]byte(t.text(name)), new(map[string]any)) == nil {
+		return ""
+	}
+	return t.text(name)
+}
+
 // readerOf knows the files that hold a tool's settings among other things.
 func readerOf(name string) func(text string) values {
 	switch base := path.Base(name); {
-	case base == "package.json" || matchesAny("tsconfig*.json", base):
-		return structured(unmarshalJSON)
-	case in(base, "pyproject.toml Cargo.toml") || matchesAny(".cargo/config{,.toml}", name):
-		return structured(toml.Unmarshal)
+	case base == "package.json":
+		return structured(unmarshalJSON, "")
+	case matchesAny("tsconfig*.json", base):
+		return structured(unmarshalJSON, "tsconfig"+separator)
+	case in(base, "pyproject.toml Cargo.toml"):
+		return structured(toml.Unmarshal, "")
+	case matchesAny(".cargo/config{,.toml}", name):
+		return structured(toml.Unmarshal, "config"+separator)
 	case base == "pnpm-workspace.yaml":
-		return structured(yaml.Unmarshal)
+		return structured(yaml.Unmarshal, "")
 	case in(base, "setup.cfg tox.ini pytest.ini .pytest.ini mypy.ini .mypy.ini .npmrc"):
 		return readINI
 	case in(base, "go.mod go.work"):
@@ -53,12 +66,13 @@ func unmarshalJSON(data []byte, into any) error {
 	return json.Unmarshal(data, into)
 }
 
-func structured(unmarshal func([]byte, any) error) func(string) values {
+// structured reads a document of tables. The prefix sets apart keys that other files have too.
+func structured(unmarshal func([]byte, any) error, prefix string) func(string) values {
 	return func(text string) values {
 		var document map[string]any
 		_ = unmarshal([]byte(text), &document)
 		all := values{}
-		all.flatten("", document)
+		all.flatten(prefix, document)
 		return all
 	}
 }

@@ -34,7 +34,7 @@ var tools = []tool{
 	},
 	{
 		"cargo", "", ".config/nextest.toml",
-		"lib.test lib.doctest lib.harness package.autotests profile.{dev,test}.{debug-assertions,overflow-checks} target.*.{runner,rustflags} build.{rustflags,rustc,rustc-wrapper,rustdoc,rustdocflags} alias env",
+		"lib.test lib.doctest lib.harness package.autotests profile.{dev,test}.{debug-assertions,overflow-checks} config.{alias,env,profile} config.target.*.{runner,rustflags} config.build.rust*",
 	},
 	{"mvn mvnw gradle gradlew", ".java .kt", ".mvn/{maven.config,jvm.config,extensions.xml} junit-platform.properties testng.xml", "test surefire"},
 	{"rspec", ".rb", ".rspec", ""},
@@ -57,7 +57,7 @@ var tools = []tool{
 	{"eslint", "", "eslint.config.* .eslintrc* .eslintignore", "eslintConfig eslintIgnore"},
 	{"prettier", "", "prettier.config.* .prettierrc* .prettierignore", "prettier"},
 	{"biome", "", "biome.json*", ""},
-	{"tsc", "", "", "compilerOptions.{strict*,no*,checkJs,skipLibCheck} exclude include files extends"},
+	{"tsc", "", "", "tsconfig.compilerOptions.{strict*,no*,checkJs,skipLibCheck} tsconfig.{exclude,include,files,extends}"},
 	{"clippy", "", "clippy.toml .clippy.toml", "lints workspace.lints"},
 	{"rustfmt fmt", "", "rustfmt.toml .rustfmt.toml", ""},
 	{"shellcheck", "", ".shellcheckrc", ""},
