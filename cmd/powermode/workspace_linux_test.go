@@ -28,10 +28,10 @@ verify: test -s ~/cache/module/file && sh ~/run`)), "passed/red_to_green")
 	})
 }
 
-const fileCommands = `{"autoApproval": {"terminalCommands": ["mkdir", "touch", "sleep", "true", "ls", "mv", "rm", "chmod", "ln", "git add"]}}`
+const anyCommand = `{"autoApproval": {"terminalCommands": ["*"]}}`
 
 func TestOnlyTheChangeCanSupplyAPass(t *testing.T) {
-	eachSandbox(t, confining, files{".gitignore": "build/\n", ".neuralinverseagent": fileCommands}, func(t *testing.T, c *confined) {
+	eachSandbox(t, confining, files{".gitignore": "build/\n", ".neuralinverseagent": anyCommand}, func(t *testing.T, c *confined) {
 		c.script(`debugger: bash {"command": "mkdir build; echo new >new.txt; (while true; do touch $PWD/build/ok ~/ok $TMPDIR/ok; sleep 0.01; done) >/dev/null 2>&1 & sleep 0.1; ls build/ok"}`)
 		r := c.powermode("run", c.task("agent: debugger\nmaxIterations: 1\nverify: mkdir -p build; sleep 0.2; test -e build/ok || test -e ~/ok || test -e $TMPDIR/ok"))
 		r.want(t, 1, "failed/max_iterations")
@@ -42,7 +42,7 @@ func TestOnlyTheChangeCanSupplyAPass(t *testing.T) {
 }
 
 func TestShellChangesAreCommitted(t *testing.T) {
-	tracked := files{"old/a": "a", "gone": "g", "tool": "t", "same": "s", "dir/x": "x", "file": "f", ".neuralinverseagent": fileCommands}
+	tracked := files{"old/a": "a", "gone": "g", "tool": "t", "same": "s", "dir/x": "x", "file": "f", ".neuralinverseagent": anyCommand}
 	eachSandbox(t, allKinds, tracked, func(t *testing.T, c *confined) {
 		c.script(`debugger: bash {"command": "mv old new; rm gone; chmod +x tool; touch same; ln -s tool link; rm -r dir file; echo d >dir; mkdir file; echo y >file/y; git add -A"}`)
 		c.succeeded(c.powermode("run", c.task("agent: debugger\nverify: test -x link && test -f new/a && test ! -e old")), "passed/red_to_green")
