@@ -126,8 +126,8 @@ func (f *fold) finish() {
 	t.Status, t.Reason, t.Detail, t.Evidence = ended.Status, ended.Reason, ended.Detail, ended.Evidence
 	t.Branch, t.Commit, t.Answer, t.Summary, t.Patch = ended.Branch, ended.Commit, cmp.Or(ended.Answer, t.Answer), ended.Summary, ended.Patch
 	t.Relaxed = append([]session.Relaxation{}, ended.Relaxed...)
-	if checks, ran := f.checksOf[ended.Tree]; ran {
-		t.Checks = checks
+	if checks, ran := f.checksOf[ended.Tree]; ran || ended.Summary.Files > 0 {
+		t.Checks = append([]session.Check{}, checks...) // results from another tree say nothing of this patch
 	}
 	for _, s := range f.sessions {
 		s.finish(ended.Summary)

@@ -37,3 +37,17 @@ func TestLastAttemptToPublishCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestChecksOfAnotherTreeAreNotThePatchs(t *testing.T) {
+	dir := t.TempDir()
+	journal, err := session.CreateJournal(dir, "task", &secrets.Set{}, ignore)
+	must(t, err)
+	journal.Record("", session.Checked{Stage: session.Baseline, Tree: "start", Checks: []session.Check{{Command: "make"}}})
+	journal.Record("", session.TaskEnded{Status: session.Failed, Tree: "refused", Summary: session.Diffstat{Files: 1}})
+	must(t, journal.Close())
+	task, err := LoadTask(dir)
+	must(t, err)
+	if section := task.Markdown(); len(task.Checks) > 0 || !strings.Contains(section, "| `make` | passed | not run |") {
+		t.Error(section)
+	}
+}

@@ -116,16 +116,11 @@ func (t *Task) Markdown() string {
 }
 
 func (t *Task) writeChecks(out *blocks) {
-	if len(t.Checks) == 0 {
-		return
-	}
-	out.addf("\n| Check | Before | After |\n|---|---|---|\n")
-	for i, check := range t.Checks {
-		before := ""
-		if i < len(t.Baseline) {
-			before = checkResult(t.Baseline[i])
+	for i, row := range t.comparisons() {
+		if i == 0 {
+			out.addf("\n| Check | Before | After |\n|---|---|---|\n")
 		}
-		out.addf("| %s | %s | %s |\n", cell(check.Command), before, checkResult(check))
+		out.addf("| %s | %s | %s |\n", cell(row.command), resultOrNone(row.before), resultOrNone(row.after))
 	}
 	for _, check := range t.Checks {
 		if strings.TrimSpace(check.Excerpt) != "" {

@@ -59,17 +59,18 @@ func price(u session.Usage) string {
 }
 
 func (p *taskPage) checksView() g.Node {
-	if len(p.Checks) == 0 {
-		return nil
-	}
-	result := func(check session.Check) g.Node { return h.Td(h.Class(tone(check.Green())), line(checkResult(check))) }
-	var rows g.Group
-	for i, check := range p.Checks {
-		before := h.Td()
-		if i < len(p.Baseline) {
-			before = result(p.Baseline[i])
+	result := func(check *session.Check) g.Node {
+		class := "dim"
+		if check != nil {
+			class = tone(check.Green())
 		}
-		rows = append(rows, h.Tr(h.Td(h.Code(line(check.Command))), before, result(check)))
+		return h.Td(h.Class(class), line(resultOrNone(check)))
+	}
+	rows := g.Map(p.comparisons(), func(row comparison) g.Node {
+		return h.Tr(h.Td(h.Code(line(row.command))), result(row.before), result(row.after))
+	})
+	if len(rows) == 0 {
+		return nil
 	}
 	outputs := func(when string, checks []session.Check, open bool) g.Node {
 		return within(p.room/8, checks, JSONName, func(check session.Check) g.Node {

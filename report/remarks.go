@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"powermode/internal/session"
 )
@@ -30,7 +31,7 @@ func (t *Task) remarks() []remarks {
 	return slices.DeleteFunc([]remarks{
 		listOf("Findings", t.Findings, func(f session.Finding) item { return item{text: finding(f)} }),
 		listOf("Refused changes", t.Refusals, func(r session.Refused) item {
-			return item{fmt.Sprintf("iteration %d, by the %s", r.Iteration, r.By), r.Reason}
+			return item{strings.TrimPrefix(fmt.Sprintf("iteration %d, by the %s", r.Iteration, r.By), "iteration 0, "), r.Reason}
 		}),
 		listOf("Denied calls", t.Denials, func(d session.Denial) item { return item{text: d.Role + ", " + d.Tool + ": " + d.Rule} }),
 		listOf("Tests that the task excused", t.Relaxed, func(r session.Relaxation) item { return item{r.Setting, r.Test} }),
@@ -38,4 +39,28 @@ func (t *Task) remarks() []remarks {
 		listOf("What the sandbox left open", t.SandboxOpen, unlabelled),
 		listOf("Notes", t.Notes, unlabelled),
 	}, func(list remarks) bool { return len(list.items) == 0 })
+}
+
+// comparison is a check before and after the change. Either is nil if it did not run then.
+type comparison struct {
+	command       string
+	before, after *session.Check
+}
+
+func (t *Task) comparisons() []comparison {
+	rows := make([]comparison, max(len(t.Baseline), len(t.Checks)))
+	for i := range t.Baseline {
+		rows[i].command, rows[i].before = t.Baseline[i].Command, &t.Baseline[i]
+	}
+	for i := range t.Checks {
+		rows[i].command, rows[i].after = t.Checks[i].Command, &t.Checks[i]
+	}
+	return rows
+}
+
+func resultOrNone(check *session.Check) string {
+	if check == nil {
+		return "not run"
+	}
+	return checkResult(*check)
 }

@@ -121,7 +121,7 @@ func TestLiveViewOutlivesItsTerminal(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, calcProject)
 	p.terminal("powermode run --verify 'sleep 600' --out ../out")("Ctrl-C stops")
-	p.sh("tmux new-window sh && tmux kill-window -t :0")
+	p.sh("tmux new-window sleep 600 && tmux kill-window -t :0")
 	p.sh("for _ in $(seq 600); do grep -qs cancelled ../out/summary.md && exit; sleep 0.1; done; exit 1")
 }
 
