@@ -73,14 +73,16 @@ func TestTerminalInputPassesThePolicy(t *testing.T) {
 func TestTerminalsEndWithTheTurn(t *testing.T) {
 	t.Parallel()
 	needs(t, "flock")
-	p := newProject(t, calcProject)
-	p.script(`
+	for _, sandbox := range []string{"auto", "none"} {
+		p := newProject(t, calcProject, files{".neuralinverseagent": `{"autoApproval": {"terminalCommands": ["*"]}}`})
+		p.script(`
 		debugger: terminal {"command": "nohup flock test.sh sh -c 'echo held >&3; exec sleep 300' 3>&1 >/dev/null 2>&1 &", "until": "held"}
 		debugger: bash {"command": "flock -n test.sh echo free"}
 		debugger: say Not yet.
 		debugger: bash {"command": "flock -w 20 test.sh echo free"}
 		debugger: give_up {"reason": "Seen enough."}`)
-	r := p.powermode("run", p.task("agent: debugger\nverify: sh test.sh"))
-	r.want(t, 1, "failed/gave_up")
-	wantResults(t, callsIn(t, r)["debugger-2"], `[saw "held"]`, "[exit 1]", "free")
+		r := p.powermode("run", p.task("agent: debugger\nverify: sh test.sh"), "--sandbox", sandbox)
+		r.want(t, 1, "failed/gave_up")
+		wantResults(t, callsIn(t, r)["debugger-2"], `[saw "held"]`, "[exit 1]", "free")
+	}
 }

@@ -110,7 +110,7 @@ func (c *Connection) overStdio() (sdk.Transport, error) {
 	if err == nil {
 		process, err = c.host.View.Start(sandbox.Command{
 			Args: append([]string{c.server.Command}, c.server.Args...), Dir: c.host.Dir, Env: c.server.Environ(),
-			Stdin: far[0], Stdout: far[1], Stderr: far[2],
+			Stdin: far[0], Stdout: far[1], Stderr: far[2], Server: true,
 		})
 	}
 	if err != nil {
