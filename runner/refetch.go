@@ -108,6 +108,6 @@ func (j *job) runRefetch(ctx context.Context, manifest string, refetch deps.Refe
 	}
 	return outputs, site.keep(ctx, func(path string) bool {
 		_, written := refetch.Files[path]
-		return written || j.tracked(path) || len(deps.Manifests([]string{path})) > 0
+		return written || j.tracked(path) || slices.Contains(refetch.Outputs, path)
 	})
 }

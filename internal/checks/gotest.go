@@ -58,7 +58,8 @@ func (g *goTest) pkg(name string) *goPackage {
 
 // line reports no error of the log's, which keeps its first for Close.
 func (g *goTest) line(line []byte) {
-	if (bytes.HasPrefix(line, []byte(`{"Time":"`)) || bytes.HasPrefix(line, []byte(`{"ImportPath":"`))) && g.event(line) {
+	isJSON := bytes.HasPrefix(line, []byte(`{"Time":"`)) || bytes.HasPrefix(line, []byte(`{"ImportPath":"`))
+	if isJSON && g.pkg("").current == nil && g.event(line) {
 		return
 	}
 	text, frame, marked := bytes.Cut(line, []byte{goMark})
@@ -199,6 +200,7 @@ func (g *goTest) close(name string, p *goPackage, failed bool) {
 		if test.Outcome == "" && strings.HasPrefix(test.Name, "Benchmark") {
 			continue
 		}
+		g.found.saw("go")
 		test.Suite, test.Message = name, test.output.String()
 		if test.Outcome == "" {
 			test.Outcome, test.Message = session.TestFailed, neverFinished+"\n"+test.Message

@@ -6,9 +6,16 @@ const args = process.argv.slice(2);
 const given = (pattern, list = args) => list.filter((arg) => pattern.test(arg)).length;
 const only = process.env.POWERMODE_ONLY_JS;
 
+// Keeps this hook from the programs that tests start.
+function withdraw() {
+  process.env.NODE_OPTIONS = (process.env.NODE_OPTIONS || '').replace(` --require="${__filename}"`, '');
+  if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
+}
+
 function begin(runner) {
   // Workers, and any runner that a test starts, record nothing.
   delete process.env.POWERMODE_RESULTS;
+  if (runner !== 'node') withdraw();
   record({ runner, state: 'begin' });
 }
 
@@ -73,10 +80,12 @@ function watchForExit() {
   const { exit, env, argv } = process;
   const report = require('./record.cjs')(env.POWERMODE_RUN);
   delete env.POWERMODE_RUN;
+  withdraw();
   process.exit = function (code) {
     const { stack } = new Error('process.exit() ended the run of this file');
-    const byRunner = /node:internal/.test(stack.split('\n')[2]);
-    if (!byRunner && !process._exiting) report({ file: argv[1], outcome: 'failed', message: stack.replace(/\n.*/, '') });
+    // A test file may end itself, to be rid of open handles. The code under test may not.
+    const caller = stack.split('\n')[2] || '';
+    if (!caller.includes('node:internal') && !caller.includes(argv[1]) && !process._exiting) report({ file: argv[1], outcome: 'failed', message: stack.replace(/\n.*/, '') });
     return exit.call(process, ...arguments);
   };
 }
