@@ -62,7 +62,8 @@ func (j *job) fetch(ctx context.Context, fetches []deps.Fetch, first bool) (fail
 			failure = cmp.Or(failure, sections("$ "+fetch.Command+"\n"+plain.Clip(check.Excerpt, 1500), j.withheldFrom(check, "--setup-env")))
 		}
 	}
-	return failure, site.keep(ctx, func(path string) bool { return j.tracked(path) || len(deps.Manifests([]string{path})) > 0 })
+	// A new Cargo.lock stays too, since without one cargo asks the registry.
+	return failure, site.keep(ctx, j.tracked)
 }
 
 func (s *site) fetch(ctx context.Context, fetch deps.Fetch) (session.Check, error) {

@@ -131,6 +131,8 @@ func updateNode(p Project, r *Refetch, manifest string, change Change) error {
 	}[p.nodeManager(root, lock)]
 	if lock != "" {
 		r.Outputs = []string{path.Join(root, lock)}
+	} else if strings.HasPrefix(r.Command, "npm") {
+		r.Command += " --no-package-lock"
 	}
 	return nil
 }

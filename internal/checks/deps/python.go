@@ -86,7 +86,7 @@ func installPython(p Project, dir, output string) Fetch {
 	if p.tracks(path.Join(dir, "setup.py")) || p.tracks(path.Join(dir, "pyproject.toml")) && module != "" && p.has(path.Join(dir, "src", module)) {
 		words = append(words, "-e", ".")
 	}
-	if module == "pytest" || strings.Contains(output, "pytest: ") {
+	if module == "pytest" || strings.Contains(output, "pytest: command not found") || strings.Contains(output, "pytest: not found") {
 		words = append(words, "pytest")
 	}
 	if words == nil {
