@@ -41,24 +41,26 @@ type cargoRun struct {
 }
 
 func (c *cargoTest) line(raw []byte) {
-	if c.run == nil && !bytes.Contains(raw, []byte("unning")) && !bytes.Contains(raw, []byte("Doc-tests")) {
+	mayStart := raw[0] == ' ' || raw[0] == 'r' || raw[0] == '\x1b'
+	if c.run == nil && (!mayStart || !bytes.Contains(raw, []byte("unning")) && !bytes.Contains(raw, []byte("Doc-tests"))) {
 		return
 	}
 	line, patterns := strings.TrimRight(string(raw), "\r\n"), cargoLines()
 	if strings.Contains(line, "\x1b") {
 		line = plain.Text(line)
 	}
-	if binary := patterns.binary.FindStringSubmatch(line); binary != nil && (c.run == nil || !c.run.summing) {
+	switch binary := patterns.binary.FindStringSubmatch(line); {
+	case binary != nil && (c.run == nil || !c.run.summing):
 		c.finish()
 		c.found.saw("cargo")
 		if c.suite = binary[2] + " (" + binary[1] + ")"; binary[3] != "" {
 			c.suite = binary[3] + " (doc)"
 		}
-	} else if c.run != nil && strings.HasPrefix(line, "test result: ") {
+	case c.run != nil && strings.HasPrefix(line, "test result: "):
 		c.end(true)
-	} else if c.run != nil {
+	case c.run != nil:
 		c.run.line(line)
-	} else if c.suite != "" && patterns.count.MatchString(line) {
+	case c.suite != "" && patterns.count.MatchString(line):
 		c.run = &cargoRun{outcomes: map[string]session.TestOutcome{}, messages: map[string]*ends{}}
 	}
 }

@@ -126,17 +126,17 @@ func source(files *locator, places []place) string {
 		if at.line < 1 || at.line > len(lines) || strings.Contains(content, "\x00") {
 			continue
 		}
-		passage := fmt.Sprintf("%s:%d\n", at.file, at.line)
+		passage := fmt.Appendf(nil, "%s:%d\n", at.file, at.line)
 		for number := max(1, at.line-before); number <= min(len(lines), at.line+after); number++ {
 			if !shown[place{at.file, number}] {
 				shown[place{at.file, number}] = true
-				passage += fmt.Sprintf("%d\t%s\n", number, plain.Clip(plain.Text(lines[number-1]), 200))
+				passage = fmt.Appendf(passage, "%d\t%s\n", number, plain.Clip(plain.Text(lines[number-1]), 200))
 			}
 		}
 		if text.Len()+len(passage) > sourceSize {
 			break
 		}
-		text.WriteString(passage)
+		text.Write(passage)
 	}
 	return text.String()
 }

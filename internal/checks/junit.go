@@ -120,7 +120,7 @@ func (c junitCase) result(suite string, files *locator) session.Test {
 		test.File = files.find(c.File, "")
 		test.Line, _ = strconv.Atoi(c.Line)
 	}
-	if problems := append(c.Failures, c.Errors...); len(problems) > 0 {
+	if problems := slices.Concat(c.Failures, c.Errors); len(problems) > 0 {
 		test.Outcome, test.Message = session.TestFailed, strings.TrimSpace(problems[0].Text)
 		if headline, _, _ := strings.Cut(problems[0].Message, "\n"); !strings.Contains(test.Message, headline) {
 			test.Message = problems[0].Message + "\n" + test.Message

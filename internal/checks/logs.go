@@ -13,7 +13,7 @@ import (
 	"powermode/internal/secrets"
 )
 
-// LogPrefix, before a log's name, is the path by which a model reads or searches it.
+// LogPrefix makes a log's name into the path by which a model reads or searches it.
 const LogPrefix = "log:"
 
 // A log keeps its start and its last logTail bytes. The start is shorter once a task's logs are large.

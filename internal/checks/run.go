@@ -95,7 +95,7 @@ func (r *results) reader(log io.Writer) (output io.Writer, finish func()) {
 	lines := &lineWriter{each: func(line []byte) {
 		goOutput.line(line)
 		cargoOutput.line(line)
-		if bytes.Contains(line, []byte("--- maven-surefire-plugin:")) || bytes.Contains(line, []byte("--- surefire:")) {
+		if line[0] == '[' && (bytes.Contains(line, []byte("--- maven-surefire-plugin:")) || bytes.Contains(line, []byte("--- surefire:"))) {
 			r.saw("maven")
 		}
 	}}
