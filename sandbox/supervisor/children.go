@@ -3,6 +3,7 @@ package supervisor
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -49,6 +50,7 @@ func (c *children) start(socket *os.File, streams []*os.File) error {
 		if requests.Decode(&struct{}{}) == nil || request.TTY {
 			c.killSession(pid)
 		}
+		_, _ = io.Copy(io.Discard, socket) // the parent still awaits the exit code, and closes its end after
 	}()
 	return nil
 }

@@ -1,0 +1,79 @@
+package sandbox
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// eachKind runs a test with a way to open views of an empty checkout.
+func eachKind(t *testing.T, test func(t *testing.T, open func() View)) {
+	for _, kind := range []Kind{Namespace, Landlock} { // none would keep this process from making namespaces
+		t.Run(string(kind), func(t *testing.T) {
+			repo := t.TempDir()
+			workspace := must(New(Options{Limits: Limits{Kind: kind}, Repo: repo, GitDirs: []string{filepath.Join(repo, ".git")}, Env: []string{"PATH=/usr/bin:/bin"}, Notef: t.Logf}))
+			t.Cleanup(func() { must(0, workspace.Close()) })
+			test(t, func() View {
+				view := must(workspace.Open(t.Context(), Access{}))
+				t.Cleanup(func() { must(0, view.Close()) })
+				return view
+			})
+		})
+	}
+}
+
+func TestViewsShareAPathAndNothingElse(t *testing.T) {
+	eachKind(t, func(t *testing.T, open func() View) {
+		var all sync.WaitGroup
+		for _, name := range []string{"a", "b", "c"} {
+			view := open()
+			all.Go(func() {
+				for range 3 {
+					var output strings.Builder
+					must(Run(t.Context(), view, Script{Text: "touch " + name + "; sleep 0.01; ls " + view.Dir()}, &output))
+					if touched := must(view.Touched()); output.String() != name+"\n" || strings.Join(touched, " ") != name {
+						t.Errorf("view %s lists %q, and has touched %q", name, &output, touched)
+					}
+				}
+			})
+		}
+		all.Wait()
+	})
+}
+
+func TestServerOutlastsOtherViews(t *testing.T) {
+	eachKind(t, func(t *testing.T, open func() View) {
+		stdin, requests, _ := os.Pipe()
+		replies, stdout, _ := os.Pipe()
+		server := must(open().Start(Command{Args: []string{"cat"}, Stdin: stdin, Stdout: stdout, Server: true}))
+		stdin.Close()
+		stdout.Close()
+		must(Run(t.Context(), open(), Script{Text: "true"}, io.Discard))
+		must(requests.WriteString("still here\n"))
+		if reply, _ := bufio.NewReader(replies).ReadString('\n'); reply != "still here\n" {
+			t.Errorf("the server replied %q", reply)
+		}
+		server.Kill()
+		if code := must(server.Wait()); code != 128+9 {
+			t.Errorf("the server ended with %d", code)
+		}
+	})
+}
+
+func TestRelocate(t *testing.T) {
+	const text, want = "/a/b:/a/b/c '/a/b' /a/bc /x/a/b file:///a/b -I/a/b", "/z:/z/c '/z' /a/bc /x/a/b file:///z -I/z"
+	if got := relocate(text, "/a/b", "/z"); got != want {
+		t.Errorf("got %s", got)
+	}
+}
