@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build test test-full test-live lint demo prices schemas
+.PHONY: build test test-full test-live lint demo bench eval prices schemas
 
 build:
 	go build -trimpath -ldflags '-s -w' -o bin/powermode ./cmd/powermode
@@ -31,3 +31,7 @@ prices:
 # Writes docs/schemas from the Go types.
 schemas:
 	go test ./cmd/powermode -run TestSchemasAreCurrent -write-schemas
+
+# Runs examples/eval on the model in POWERMODE_MODEL.
+eval:
+	go test ./cmd/powermode -count=1 -timeout 0 -v -run 'TestEval$$/$(EVAL)' -eval $(if $(MINUTES),-eval-minutes $(MINUTES))
