@@ -43,23 +43,23 @@ func (p *project) wantNoCanary(r result) {
 }
 
 func TestSecretsReachNoCommandAndNoReport(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, calcProject, files{".gitignore": "cache/\n"})
-	header := base64.StdEncoding.EncodeToString([]byte("x-access-token:kanarie-of-the-checkout"))
-	p.sh("git config http.extraheader 'AUTHORIZATION: basic " + header + "'")
-	p.must(files{"cache/notes": "kanarie-of-the-forge\nkanarie-of-the-checkout\n" + header + "\n" + dummyKey + "\n"}.write(p.repo))
-	p.env = append(p.env, "GITHUB_TOKEN=kanarie-of-the-forge", "COPY=is kanarie-of-the-forge", "DATABASE_URL=postgres://u:kanarie-of-the-db@localhost/db",
-		`TEST_TOKEN=kanarie "passed" <on>`, "TEST_KEY=-----BEGIN-----\nkanarie0000000000000000\nkanarie1111111111111111\n-----END-----", "PLAIN=visible")
-	p.script(`explorer: read {"path": "cache/notes"}
+	eachSandbox(t, confining, calcWithShell(files{".gitignore": "cache/\n"}), func(t *testing.T, p *confined) {
+		header := base64.StdEncoding.EncodeToString([]byte("x-access-token:kanarie-of-the-checkout"))
+		p.sh("git config http.extraheader 'AUTHORIZATION: basic " + header + "'")
+		p.must(files{"cache/notes": "kanarie-of-the-forge\nkanarie-of-the-checkout\n" + header + "\n" + dummyKey + "\n"}.write(p.repo))
+		p.env = append(p.env, "GITHUB_TOKEN=kanarie-of-the-forge", "COPY=is kanarie-of-the-forge", "DATABASE_URL=postgres://u:kanarie-of-the-db@localhost/db",
+			`TEST_TOKEN=kanarie "passed" <on>`, "TEST_KEY=-----BEGIN-----\nkanarie0000000000000000\nkanarie1111111111111111\n-----END-----", "PLAIN=visible")
+		p.script(`explorer: read {"path": "cache/notes"}
 		editor: edit {"path": "calc.sh", "old": "$1 - $2", "new": "$1 + $2"}
 		verifier: bash {"command": "env; echo \"$TEST_KEY\" | cat -n; echo \"$TEST_TOKEN\" | base64"}`)
-	task := p.task("verify: |\n  env; cat cache/notes\n  test -z \"$GITHUB_TOKEN$COPY$DATABASE_URL$OPENAI_API_KEY\" -a -n \"$TEST_TOKEN\"\n  sh test.sh\n")
-	r := p.powermode("run", task, "--json", "--env", "TEST_TOKEN", "--env", "TEST_KEY")
-	r.want(t, 0, "passed/red_to_green")
-	p.wantNoCanary(r)
-	if asked := p.asked("verifier"); !strings.Contains(asked, "TEST_TOKEN=***") || !strings.Contains(asked, "PLAIN=visible") {
-		t.Errorf("the command's environment was not shown, masked:\n%s", asked)
-	}
+		task := p.task("verify: |\n  env; cat cache/notes\n  test -z \"$GITHUB_TOKEN$COPY$DATABASE_URL$OPENAI_API_KEY\" -a -n \"$TEST_TOKEN\"\n  sh test.sh\n")
+		r := p.powermode("run", task, "--json", "--env", "TEST_TOKEN", "--env", "TEST_KEY")
+		r.want(t, 0, "passed/red_to_green")
+		p.wantNoCanary(r)
+		if asked := p.asked("verifier"); !strings.Contains(asked, "TEST_TOKEN=***") || !strings.Contains(asked, "PLAIN=visible") {
+			t.Errorf("the command's environment was not shown, masked:\n%s", asked)
+		}
+	})
 }
 
 func TestSecretsProviderKeyIsNeverPassed(t *testing.T) {
@@ -75,23 +75,23 @@ func TestSecretsProviderKeyIsNeverPassed(t *testing.T) {
 }
 
 func TestSecretsInADiffAreNotCommitted(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, calcProject)
-	p.env = append(p.env, "TEST_TOKEN=kanarie-0123456789")
-	p.script(`debugger: bash {"command": "sed -i 's/ - / + /' calc.sh; echo \"# $TEST_TOKEN\" >>calc.sh; printf '\\0%s' $TEST_TOKEN >blob; touch \"f-$TEST_TOKEN\""}`)
-	r := p.powermode("run", p.task(calcTask+"agent: debugger\nmaxIterations: 1\n"), "--env", "TEST_TOKEN")
-	r.want(t, 1, "failed/max_iterations")
-	p.wantNoCanary(r)
-	// The patch keeps the work, and its compressed part has no secret either.
-	got := p.sh("test -z \"$(git branch --list 'powermode/*')\"; git apply " + filepath.Join(r.out, "task", "changes.patch") + "; ls; cat blob calc.sh")
-	if strings.Contains(got, canaryWord) || !strings.Contains(got, "$1 + $2") {
-		t.Errorf("the patch gives\n%s", got)
-	}
+	eachSandbox(t, confining, calcWithShell(nil), func(t *testing.T, p *confined) {
+		p.env = append(p.env, "TEST_TOKEN=kanarie-0123456789")
+		p.script(`debugger: bash {"command": "sed -i 's/ - / + /' calc.sh; echo \"# $TEST_TOKEN\" >>calc.sh; printf '\\0%s' $TEST_TOKEN >blob; touch \"f-$TEST_TOKEN\""}`)
+		r := p.powermode("run", p.task(calcTask+"agent: debugger\nmaxIterations: 1\n"), "--env", "TEST_TOKEN")
+		r.want(t, 1, "failed/max_iterations")
+		p.wantNoCanary(r)
+		// The patch keeps the work, and its compressed part has no secret either.
+		got := p.sh("test -z \"$(git branch --list 'powermode/*')\"; git apply " + filepath.Join(r.out, "task", "changes.patch") + "; ls; cat blob calc.sh")
+		if strings.Contains(got, canaryWord) || !strings.Contains(got, "$1 + $2") {
+			t.Errorf("the patch gives\n%s", got)
+		}
 
-	p.sh("git checkout -q calc.sh; echo \"# $TEST_TOKEN\" >>test.sh")
-	if r := p.powermode("run", p.task(calcTask)); r.exit != exitBadInput || !strings.Contains(r.stderr, "test.sh has an uncommitted change that adds") {
-		t.Errorf("exit %d\n%s", r.exit, r.stderr)
-	}
+		p.sh("git checkout -q calc.sh; echo \"# $TEST_TOKEN\" >>test.sh")
+		if r := p.powermode("run", p.task(calcTask)); r.exit != exitBadInput || !strings.Contains(r.stderr, "test.sh has an uncommitted change that adds") {
+			t.Errorf("exit %d\n%s", r.exit, r.stderr)
+		}
+	})
 }
 
 func TestSecretsAlreadyCommittedAreLeftAlone(t *testing.T) {
@@ -138,12 +138,12 @@ func TestSecretsFilesAreNotRead(t *testing.T) {
 }
 
 func TestSecretsForSetupOnly(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, calcProject)
-	p.script(fixSum)
-	p.env = append(p.env, "NPM_TOKEN=kanarie-0123456789")
-	task := p.task("setup: echo $NPM_TOKEN | grep 0123\nverify: test -z \"$NPM_TOKEN\" && sh test.sh\n")
-	r := p.powermode("run", task, "--setup-env", "NPM_TOKEN")
-	r.want(t, 0, "passed/red_to_green")
-	p.wantNoCanary(r)
+	eachSandbox(t, confining, calcProject, func(t *testing.T, p *confined) {
+		p.script(fixSum)
+		p.env = append(p.env, "NPM_TOKEN=kanarie-0123456789")
+		task := p.task("setup: echo $NPM_TOKEN | grep 0123\nverify: test -z \"$NPM_TOKEN\" && sh test.sh\n")
+		r := p.powermode("run", task, "--setup-env", "NPM_TOKEN")
+		r.want(t, 0, "passed/red_to_green")
+		p.wantNoCanary(r)
+	})
 }

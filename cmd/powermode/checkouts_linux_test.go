@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +11,7 @@ import (
 )
 
 const (
-	fixSum    = `editor: edit {"path": "calc.sh", "old": "$1 - $2", "new": "$1 + $2"}` + "\n"
+	fixSum    = fixCalc + "\n"
 	calcTask  = "verify: sh test.sh\n"
 	calcFixed = "M\tcalc.sh"
 	// withLibrary adds a submodule, lib, whose second commit is checked out.
@@ -18,6 +19,14 @@ const (
 		echo '*.log' >.gitignore && git -c protocol.file.allow=always submodule -q add ../lib lib && git add -A && git commit -qm lib` + "\n"
 	withFolders = "mkdir -p a/in a/out b && echo 1 >a/in/f && echo 2 >a/out/f && echo 3 >b/f && git add -A && git commit -qm folders\n"
 )
+
+// calcWithShell is calcProject where a model may run any command, under any sandbox.
+func calcWithShell(more files) files {
+	all := files{".neuralinverseagent": `{"autoApproval": {"terminalCommands": ["*"]}}`}
+	maps.Copy(all, calcProject)
+	maps.Copy(all, more)
+	return all
+}
 
 // checkoutCase is a kind of checkout, and a run in it that passes.
 type checkoutCase struct {
@@ -179,16 +188,15 @@ var checkoutCases = []checkoutCase{
 func TestCheckouts(t *testing.T) {
 	for _, c := range checkoutCases {
 		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
 			if c.needs != "" {
 				needs(t, c.needs)
 			}
-			c.run(t, newProject(t, calcProject))
+			eachSandbox(t, confining, calcWithShell(nil), c.run)
 		})
 	}
 }
 
-func (c checkoutCase) run(t *testing.T, p *project) {
+func (c checkoutCase) run(t *testing.T, p *confined) {
 	p.sh(c.prepare)
 	clone := filepath.Join(p.work, "clone")
 	if _, err := os.Stat(clone); err == nil {
@@ -199,18 +207,13 @@ func (c checkoutCase) run(t *testing.T, p *project) {
 	}
 	p.script(cmp.Or(c.model, fixSum))
 	task, refs := p.task(cmp.Or(c.task, calcTask)), p.sh("git for-each-ref")
-	before, err := checkoutState(p.repo)
-	p.must(err)
 
 	usual := p.env
 	p.env = slices.Concat(usual, c.env)
 	r := p.powermode("run", task, "--dir", cmp.Or(c.dir, "."))
 	p.env = usual
-	r.want(t, 0, "passed/red_to_green")
+	p.succeeded(r, "passed/red_to_green")
 
-	if after, err := checkoutState(p.repo); err != nil || after != before {
-		t.Errorf("the checkout changed (%v) from\n%s\nto\n%s", err, before, after)
-	}
 	if strings.Contains(r.stderr, "the checkout changed") {
 		t.Errorf("a still checkout was taken to drift:\n%s", r.stderr)
 	}
