@@ -29,8 +29,8 @@ func (p Policy) approve(s *script) error {
 		}
 	}
 	for _, target := range s.writes {
-		if !scratch(target) && !slices.Contains(entries.writes, target) && !slices.Contains(checks.writes, target) {
-			return refuse("ask: no entry of autoApproval.terminalCommands redirects to %s; use a pipe, or a file directly in /tmp", quote(target.text))
+		if !s.scratch(target) && !slices.Contains(entries.writes, target) && !slices.Contains(checks.writes, target) {
+			return refuse("ask: no entry of autoApproval.terminalCommands redirects to %s; use a pipe, or a file directly in $TMPDIR", quote(target.text))
 		}
 	}
 	return nil
@@ -73,6 +73,9 @@ func (c call) startsWith(entry call) bool {
 }
 
 // scratch reports whether writing to a target leaves the project alone. A checkout may lie below /tmp.
-func scratch(target word) bool {
+func (s *script) scratch(target word) bool {
+	if dir, name := path.Split(target.text); target.kind != literal && (dir == "$TMPDIR/" || dir == "${TMPDIR}/") {
+		return !slices.Contains(s.sets, "TMPDIR") && !strings.ContainsAny(name, "$`{")
+	}
 	return target.kind == literal && (path.Dir(target.text) == "/tmp" || slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, target.text))
 }

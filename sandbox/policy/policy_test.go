@@ -72,14 +72,14 @@ func TestApproved(t *testing.T) {
 		`go test`, `cd pkg && go test 2>&1 | tail`, `CGO_ENABLED=0 go test -run "$name" ./... >/dev/null`, `(go test) || true`, `/usr/bin/go test`,
 		`timeout 60 env A=b go test`, `sh -c 'go test | wc -l'`, `echo ./... | xargs go test`, `export A=1; go test > /tmp/log`, `time go test`,
 		`npm run test:unit`, `./gradlew check -i`, `make lint`, `cargo build`, `sh test.sh | head`, `pytest -q > log.txt && mypy $SRC`, `mypy $SRC`,
-		`grep -c x < file`, `go test > >(tail)`, ``,
+		`grep -c x < file`, `go test > >(tail)`, `go test > "$TMPDIR/log"`, ``,
 	)
 	expect(t, approving, "ask",
 		`go`, `go testify`, `go vet`, `go test; id`, `go test $(id)`, "go test `id`", `go test & id`, `go test <(id)`, `go test > $(id)`, `go "$x"`,
 		`./go test`, `./env go test`, `./echo`, `gradlew check`, `env`, `sudo go test`, `sh other.sh`, `sh test.sh more`, `sh -c id`, `npm run build`,
 		`PATH=. go test`, `env LD_PRELOAD=x go test`, `export BASH_ENV=x`, `declare -n p=PATH`, `for PATH in .; do go test; done`,
 		`echo x > calc.go`, `go test >> calc.go`, `> calc.go`, `{ echo x; } &> calc.go`, `echo x >& calc.go`, `echo x > /tmp/repo/calc.go`,
-		`echo x > /tmp/../calc.go`, `head < /dev/tcp/localhost/1`, `bash --rcfile x -ic true`,
+		`echo x > /tmp/../calc.go`, `TMPDIR=.; echo x > $TMPDIR/calc.go`, `echo x > $TMPDIR/$up`, `head < /dev/tcp/localhost/1`, `bash --rcfile x -ic true`,
 	)
 }
 
