@@ -128,6 +128,7 @@ func TestCompare(t *testing.T) {
 		{"test_a.py", "class TestB", "test_a = None\nclass TestB", "shadowed test_a"},
 		{"test_a.py", "class TestB", "del test_a\nclass TestB", "disabling del test_a"},
 		{"test_a.py", "  # )\n", "\n    assert x\n", "extended test_a"},
+		{"a.test.tsx", "    expect(", "    const mine: g = 1\n    expect(", "extended outer::renders"},
 		{"a.test.tsx", "reset() }", "reset(); }", ""},
 		{"a.test.tsx", "  test(", "  it.only('mine', () => {})\n  test(", "disabling outer::mine"},
 		{"a.test.tsx", "  test(", "  const f = () => 1\n  test(", "shadowed outer::f"},

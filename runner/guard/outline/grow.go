@@ -84,7 +84,11 @@ func assignment(statement phrase) (usage, phrase) {
 	if in(statement.at(0), "if for while with assert") {
 		return names, statement
 	}
-	names.add(statement[:max(at, 0)])
+	targets := statement[:max(at, 0)]
+	if annotation := targets.index(":"); annotation >= 0 {
+		targets = targets[:annotation]
+	}
+	names.add(targets)
 	for _, word := range []string{"_", "let", "mut", "const", "var", "self", "this"} {
 		delete(names, word)
 	}
