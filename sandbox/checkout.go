@@ -113,8 +113,8 @@ func (c checkoutCopy) link(it item) error {
 		}
 		target = filepath.Join(filepath.Dir(it.source), target)
 	}
-	if real, err := filepath.EvalSymlinks(target); err == nil && !within(target, c.options.Repo) && within(real, c.options.Repo) {
-		target = real
+	if actual, err := filepath.EvalSymlinks(target); err == nil && !within(target, c.options.Repo) && within(actual, c.options.Repo) {
+		target = actual
 	}
 	if within(target, c.options.Repo) {
 		target = c.target + target[len(c.options.Repo):]

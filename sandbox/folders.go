@@ -108,9 +108,9 @@ func realFolders(paths []string) []string {
 		if !filepath.IsAbs(path) {
 			continue
 		}
-		real, _ := filepath.EvalSymlinks(path)
-		if info, err := os.Stat(real); err == nil && info.IsDir() && real != "/" {
-			folders = append(folders, real)
+		actual, _ := filepath.EvalSymlinks(path)
+		if info, err := os.Stat(actual); err == nil && info.IsDir() && actual != "/" {
+			folders = append(folders, actual)
 		}
 	}
 	slices.Sort(folders)

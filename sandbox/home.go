@@ -87,10 +87,10 @@ func (h *privateHome) folder(name, source string) error {
 	for _, entry := range entries {
 		sources[path.Join(name, entry.Name())] = filepath.Join(source, entry.Name())
 	}
-	for moved, real := range h.moved {
-		for ; moved != "."; moved, real = path.Dir(moved), "" {
+	for moved := range h.moved { // the way there must exist even if the real home lacks it
+		for ; moved != "."; moved = path.Dir(moved) {
 			if path.Dir(moved) == name {
-				sources[moved] = cmp.Or(h.moved[moved], sources[moved], real)
+				sources[moved] = cmp.Or(h.moved[moved], sources[moved])
 			}
 		}
 	}
@@ -103,31 +103,31 @@ func (h *privateHome) folder(name, source string) error {
 }
 
 func (h *privateHome) entry(name, source string) error {
-	real, _ := filepath.EvalSymlinks(source) // empty if it leads nowhere
+	actual, _ := filepath.EvalSymlinks(source) // empty if it leads nowhere
 	if source == "" {
-		real = ""
+		actual = ""
 	}
 	target := filepath.Join(h.dir, name)
-	text, replaced := h.veil.standIns[real]
+	text, replaced := h.veil.standIns[actual]
 	users, isDownload := downloads[name]
 	switch {
-	case h.veil.hides(real) || isFresh(name):
+	case h.veil.hides(actual) || isFresh(name):
 		return nil
 	case replaced:
-		h.standIns[real] = name
+		h.standIns[actual] = name
 		return os.WriteFile(target, text, 0o600)
 	case slices.Contains(ownFolders, name):
-		return h.folder(name, real)
-	case real == "" || isDownload && !h.options.tracks(users...):
+		return h.folder(name, actual)
+	case actual == "" || isDownload && !h.options.tracks(users...):
 		return nil
 	case isDownload:
-		return h.each(target, real, h.download)
-	case within(real, h.options.Repo):
+		return h.each(target, actual, h.download)
+	case within(actual, h.options.Repo):
 		return nil
-	case real == source && holdsAny(real, h.veiled) && !within(h.options.Repo, real):
-		return h.folder(name, real)
+	case actual == source && holdsAny(actual, h.veiled) && !within(h.options.Repo, actual):
+		return h.folder(name, actual)
 	}
-	return os.Symlink(real, target)
+	return os.Symlink(actual, target)
 }
 
 func isFresh(name string) bool {

@@ -38,8 +38,8 @@ func hostSockets(mounts, covered []string) []string {
 			continue
 		}
 		if info, err := os.Stat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
-			if real, err := filepath.EvalSymlinks(path); err == nil && !withinAny(real, covered) {
-				sockets = append(sockets, real)
+			if actual, err := filepath.EvalSymlinks(path); err == nil && !withinAny(actual, covered) {
+				sockets = append(sockets, actual)
 			}
 		}
 	}

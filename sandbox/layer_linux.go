@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mirrorDir makes the folder dir with the mode and owner of real, if there is one, since an overlay shows
+// mirrorDir makes the folder dir with the mode and owner of actual, if there is one, since an overlay shows
 // those of its topmost layer.
-func mirrorDir(dir, real string) error {
-	info, err := os.Stat(real)
+func mirrorDir(dir, actual string) error {
+	info, err := os.Stat(actual)
 	if err != nil {
 		return os.Mkdir(dir, 0o700)
 	}
@@ -28,16 +28,16 @@ func mirrorDir(dir, real string) error {
 }
 
 // mirrorDirs does so for the folders of a layer down to name, which starts with a slash.
-func mirrorDirs(layer, real, name string) error {
+func mirrorDirs(layer, actual, name string) error {
 	if _, err := os.Lstat(layer + name); err == nil {
 		return nil
 	}
 	if name != "/" {
-		if err := mirrorDirs(layer, real, filepath.Dir(name)); err != nil {
+		if err := mirrorDirs(layer, actual, filepath.Dir(name)); err != nil {
 			return err
 		}
 	}
-	return mirrorDir(layer+name, real+name)
+	return mirrorDir(layer+name, actual+name)
 }
 
 func whiteout(path string) error {

@@ -127,22 +127,22 @@ func (l *layout) overlay(dir string, optional bool) error {
 	return nil
 }
 
-func (l *layout) frame(path, real string) error {
+func (l *layout) frame(path, actual string) error {
 	const largestCopied = 1 << 20
-	info, err := os.Lstat(real)
-	_, replaced := l.veil.standIns[real]
+	info, err := os.Lstat(actual)
+	_, replaced := l.veil.standIns[actual]
 	switch {
-	case err != nil || replaced || l.veil.hides(real) || real == l.options.Repo:
+	case err != nil || replaced || l.veil.hides(actual) || actual == l.options.Repo:
 		return nil
 	case info.IsDir():
-		return cmp.Or(mirrorDir(path, real), l.overlay(real, true))
+		return cmp.Or(mirrorDir(path, actual), l.overlay(actual, true))
 	case info.Mode().Type() == fs.ModeSymlink:
-		target, err := os.Readlink(real)
+		target, err := os.Readlink(actual)
 		return cmp.Or(err, os.Symlink(target, path))
 	case info.Mode().IsRegular() && info.Size() <= largestCopied:
-		return mirror.CopyFile(path, real)
+		return mirror.CopyFile(path, actual)
 	case info.Mode().IsRegular():
-		l.binds = append(l.binds, supervisor.Bind{Source: real, Target: real})
+		l.binds = append(l.binds, supervisor.Bind{Source: actual, Target: actual})
 	}
 	return nil
 }

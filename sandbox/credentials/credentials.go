@@ -119,8 +119,8 @@ func (f *Found) addHome(home string) {
 // AddStores adds those of the paths that exist.
 func (f *Found) AddStores(paths ...string) {
 	for _, path := range paths {
-		if real := resolve(path); real != "" {
-			f.Stores = append(f.Stores, real)
+		if actual := resolve(path); actual != "" {
+			f.Stores = append(f.Stores, actual)
 		}
 	}
 }
@@ -132,8 +132,8 @@ func resolve(path string) string {
 	if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) {
 		return ""
 	}
-	real, _ := filepath.EvalSymlinks(path)
-	return real
+	actual, _ := filepath.EvalSymlinks(path)
+	return actual
 }
 
 func (c *Config) read() bool {
