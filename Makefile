@@ -35,3 +35,7 @@ schemas:
 # Runs examples/eval on the model in POWERMODE_MODEL.
 eval:
 	go test ./cmd/powermode -count=1 -timeout 0 -v -run 'TestEval$$/$(EVAL)' -eval $(if $(MINUTES),-eval-minutes $(MINUTES))
+
+# BENCH=Large runs only the benchmarks that match.
+bench:
+	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 3x -timeout 0 ./...
