@@ -32,7 +32,9 @@ func (j *job) open(ctx context.Context, access sandbox.Access, files []gitrepo.F
 	if err := cmp.Or(gitrepo.Write(view.Root(), j.start.Pins), gitrepo.Write(view.Root(), j.pins), gitrepo.Write(view.Root(), files)); err != nil {
 		return nil, errors.Join(err, view.Close())
 	}
-	return &site{job: j, view: view}, nil
+	s := &site{job: j}
+	s.view = shielded{view, s}
+	return s, nil
 }
 
 func (s *site) Root() *os.Root             { return s.view.Root() }

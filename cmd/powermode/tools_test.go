@@ -92,7 +92,8 @@ func TestReadingTools(t *testing.T) {
 		{`list {"path": "many", "offset": 200}`, "200.txt", "!199.txt"},
 		{`list {"path": "nowhere"}`, "does not exist"},
 		{`write {"path": "src/new.go", "content": "package a // Fresh\n"}`, "Wrote"},
-		{`grep {"pattern": "Fresh"}`, "src/new.go"},
+		{`edit {"path": "src/a.go", "old": "Needle", "new": "Fresh"}`, "Edited"},
+		{`grep {"pattern": "Fresh"}`, "src/new.go", "src/a.go"},
 	})
 }
 
@@ -178,28 +179,34 @@ func TestNoPathLeadsOut(t *testing.T) {
 // The checkout shows through the workspace, so a user's edit could otherwise supply the pass.
 func TestUserEditsDuringTheRunProveNothing(t *testing.T) {
 	t.Parallel()
-	for name, edit := range map[string]files{
-		"tracked": {"calc.sh": "sum() { echo 5; }\n"},
-		"new":     {"new/fix.sh": ""},
+	const elsewhere = `write {"path": "NOTES", "content": "not a fix"}`
+	fixed := files{"calc.sh": "sum() {\n  echo 5\n}\n"}
+	for name, test := range map[string]struct {
+		saved files
+		call  string
+	}{
+		"tracked file":            {fixed, elsewhere},
+		"new file":                {files{"new/fix.sh": ""}, elsewhere},
+		"file that a tool edits":  {fixed, `edit {"path": "calc.sh", "old": "sum() {", "new": "sum() { # not a fix"}`},
+		"file that a shell edits": {fixed, `bash {"command": "echo '# not a fix' >>calc.sh"}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newProject(t, calcProject)
-			script, err := modeltest.Script(`editor: write {"path": "NOTES", "content": "not a fix"}`)
+			script, err := modeltest.Script("debugger: " + test.call)
 			p.must(err)
 			p.serve(func(request modeltest.Request) modeltest.Reply {
 				if request.Role == "explorer" {
-					if err := edit.write(p.repo); err != nil {
+					if err := test.saved.write(p.repo); err != nil {
 						t.Error(err)
 					}
 				}
 				return script(request)
 			})
-			r := p.powermode("run", p.task("verify: test -f new/fix.sh || sh test.sh\nmaxIterations: 1"))
+			const check = "test -f new/fix.sh || sh test.sh"
+			r := p.powermode("run", p.task("verify: "+check+"\nmaxIterations: 1\nagent: debugger"))
 			r.want(t, 1, "failed/max_iterations")
-			if !strings.Contains(r.stderr, "the checkout changed during the run") {
-				t.Errorf("the edit never made the checks pass:\n%s", r.stderr)
-			}
+			p.sh(check + "; grep 'not a fix' " + r.out + "/task/changes.patch")
 		})
 	}
 }

@@ -40,6 +40,11 @@ func (r *Repo) Drift(ctx context.Context, start *Start) ([]string, error) {
 	return drifted, err
 }
 
+// Drifted reports whether one tracked file has been written or removed since the start.
+func (r *Repo) Drifted(start *Start, name string) bool {
+	return !r.absent[name] && changedSince(unix.AT_FDCWD, []string{path.Join(r.Root, name)}, start.time) != nil
+}
+
 func setOf(names []string) map[string]bool {
 	set := make(map[string]bool, len(names))
 	for _, name := range names {

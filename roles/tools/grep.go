@@ -66,26 +66,42 @@ func grep(ctx context.Context, w *Workspace, args grepArgs) (Result, error) {
 }
 
 // search looks in a log or in the workspace, and gives paths in the model's form.
-func (w *Workspace) search(ctx context.Context, args grepArgs, pattern *search.Pattern) (found search.Result, err error) {
-	root, show := w.View.Root(), w.show
-	var files []string
-	if log, isLog := strings.CutPrefix(args.Path, checks.LogPrefix); isLog {
-		file, _, err := w.openForReading(ctx, args.Path)
-		if err != nil {
-			return found, err
-		}
-		file.Close()
-		if root, err = os.OpenRoot(w.Logs.Dir); err != nil {
-			return found, err
-		}
-		defer root.Close()
-		files, show, pattern.Binary = []string{log}, func(string) string { return args.Path }, true
-	} else if files, err = w.matching(ctx, args.Path, args.Glob); err != nil {
-		return found, err
+func (w *Workspace) search(ctx context.Context, args grepArgs, pattern *search.Pattern) (search.Result, error) {
+	keep := args.Offset + grepLimit
+	if strings.HasPrefix(args.Path, checks.LogPrefix) {
+		return w.searchLog(ctx, args.Path, pattern, keep)
 	}
-	found, err = search.Files(ctx, func(string) *os.Root { return root }, files, pattern, args.Offset+grepLimit)
+	files, err := w.matching(ctx, args.Path, args.Glob)
+	if err != nil {
+		return search.Result{}, err
+	}
+	source, done, err := w.Index.Source()
+	if err != nil {
+		return search.Result{}, err
+	}
+	defer done()
+	found, err := search.Files(ctx, source, files, pattern, keep)
 	for i := range found.Lines {
-		found.Lines[i].Path = show(found.Lines[i].Path)
+		found.Lines[i].Path = w.show(found.Lines[i].Path)
+	}
+	return found, err
+}
+
+func (w *Workspace) searchLog(ctx context.Context, given string, pattern *search.Pattern, keep int) (search.Result, error) {
+	file, _, err := w.openForReading(ctx, given) // for its error
+	if err != nil {
+		return search.Result{}, err
+	}
+	file.Close()
+	logs, err := os.OpenRoot(w.Logs.Dir)
+	if err != nil {
+		return search.Result{}, err
+	}
+	defer logs.Close()
+	pattern.Binary = true
+	found, err := search.Files(ctx, func(string) *os.Root { return logs }, []string{strings.TrimPrefix(given, checks.LogPrefix)}, pattern, keep)
+	for i := range found.Lines {
+		found.Lines[i].Path = given
 	}
 	return found, err
 }

@@ -18,6 +18,7 @@ import (
 	"powermode/internal/config"
 	"powermode/internal/gitrepo"
 	"powermode/internal/secrets"
+	"powermode/roles/tools/search"
 	"powermode/sandbox"
 	"powermode/sandbox/policy"
 )
@@ -45,6 +46,10 @@ type Index interface {
 	Files(ctx context.Context) ([]string, error)
 	// Ignored reports whether git would leave a path out of the commit.
 	Ignored(ctx context.Context, path string) (bool, error)
+	// Claim says that a tool is about to change a path.
+	Claim(ctx context.Context, path string) error
+	// Source says where each file can be read fastest, until done is called.
+	Source() (source search.Source, done func(), err error)
 	// Invalidate says that files may have been added or removed.
 	Invalidate()
 }
@@ -133,7 +138,10 @@ func (w *Workspace) mayChange(ctx context.Context, name string) error {
 	if err == nil && ignored {
 		return fmt.Errorf("%s is ignored by git, so a change to it could not be committed; change a tracked file instead", w.show(name))
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return w.Index.Claim(ctx, name)
 }
 
 // openFile opens a regular file. O_NONBLOCK keeps a FIFO from hanging the call before it is refused.
