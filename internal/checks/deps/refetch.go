@@ -159,13 +159,6 @@ func (p Project) maven(dir string) string {
 	return "mvn -B -q"
 }
 
-// installMaven goes as far as starting the tests, since Surefire fetches its provider only then. The JVM
-// that would run them exits at once, so the build fails, and only a failed download counts.
-func installMaven(p Project, dir, _ string) Fetch {
-	return Fetch{dir, p.maven(dir) + " -fn test -Dmaven.compiler.failOnError=false -DforkCount=1 -Dmaven.surefire.debug=--dry-run" +
-		" 2>&1 | { ! grep -E 'Could not (resolve|transfer)|not be resolved'; }"}
-}
-
 // updateMaven fetches only if the rest of each POM is as it was, since Maven runs a POM's extensions.
 func updateMaven(p Project, r *Refetch, _ string, _ Change) error {
 	data := regexp.MustCompile(`<dependency>(\s*<(groupId|artifactId|version|scope|type|classifier|optional)>[^<]*</\w+>)*\s*</dependency>` +
