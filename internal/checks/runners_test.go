@@ -215,7 +215,9 @@ func TestCargo(t *testing.T) {
 		passed calc (src/lib.rs)::tests::talks
 		skipped calc (src/lib.rs)::tests::later
 		passed calc (src/lib.rs)::tests::panics`
-	f.want(f.run("cargo test -q"), "cargo", unit)
+	for _, command := range []string{"cargo test -q", "cargo test --verbose", "cargo --offline -vv test", "CARGO_TERM_VERBOSE=true cargo test"} {
+		f.want(f.run(command), "cargo", unit)
+	}
 	f.want(f.run("cargo test -- --nocapture --test-threads=1"), "cargo", unit)
 	f.want(f.run("cargo test --no-fail-fast"), "cargo", unit+"\npassed calc (doc)::src/lib.rs - sum")
 
