@@ -85,7 +85,11 @@ func checkResult(c session.Check) string {
 	for _, test := range c.Tests {
 		outcomes[test.Outcome]++
 	}
-	return fmt.Sprintf("%s; %d of %s passed", result, outcomes[session.TestPassed], count(len(c.Tests), "test"))
+	result += fmt.Sprintf("; %d of %s passed", outcomes[session.TestPassed], count(len(c.Tests), "test"))
+	if skipped := outcomes[session.TestSkipped]; skipped > 0 {
+		result += fmt.Sprintf(", %d skipped", skipped)
+	}
+	return result
 }
 
 // Result is what a task that changes nothing was run for: its answer, and a line for each finding.
