@@ -112,35 +112,6 @@ func outcomes(checks []session.Check) []session.Test {
 	return all
 }
 
-// source shows the lines around as many places as fit.
-func source(files *locator, places []place) string {
-	const before, after = 4, 2
-	var text strings.Builder
-	shown := map[place]bool{}
-	for _, at := range places {
-		if shown[at] {
-			continue
-		}
-		content := files.text(at.file)
-		lines := strings.Split(strings.TrimSuffix(content, "\n"), "\n")
-		if at.line < 1 || at.line > len(lines) || strings.Contains(content, "\x00") {
-			continue
-		}
-		passage := fmt.Appendf(nil, "%s:%d\n", at.file, at.line)
-		for number := max(1, at.line-before); number <= min(len(lines), at.line+after); number++ {
-			if !shown[place{at.file, number}] {
-				shown[place{at.file, number}] = true
-				passage = fmt.Appendf(passage, "%d\t%s\n", number, plain.Clip(plain.Text(lines[number-1]), 200))
-			}
-		}
-		if text.Len()+len(passage) > sourceSize {
-			break
-		}
-		text.Write(passage)
-	}
-	return text.String()
-}
-
 // volatile matches what differs between two runs that fail alike: durations, times, addresses, temporary
 // paths, ids, and line numbers, which any edit moves.
 var volatile = sync.OnceValue(func() *regexp.Regexp {

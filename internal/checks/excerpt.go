@@ -41,8 +41,8 @@ type page struct {
 	room   int
 }
 
-// gapSize allows for the mark that may follow a line.
-const gapSize = 24
+// gapMark starts the line that stands for those left out, and gapSize allows for it.
+const gapMark, gapSize = "[… line ", 24
 
 // add takes a line if it leaves spare bytes free, and fewer than alike lines of its shape are there.
 func (p *page) add(line logLine, spare, alike int) {
@@ -115,7 +115,7 @@ func (p *page) String() string {
 	next := 1
 	for _, number := range slices.Sorted(maps.Keys(p.lines)) {
 		if number != next {
-			fmt.Fprintf(&text, "[… line %d:]\n", number)
+			fmt.Fprintf(&text, "%s%d:]\n", gapMark, number)
 		}
 		text.WriteString(p.lines[number] + "\n")
 		next = number + 1

@@ -2,6 +2,8 @@ package checks
 
 import (
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,8 +22,9 @@ func (l *Logs) explain(check *session.Check, files *locator) error {
 	}
 	failed := failures(check.Tests)
 	text := describe(failed, excerptSize*4/5)
+	whole := fmt.Sprintf("[the whole output is at path %q]\n", LogPrefix+check.Log)
 	if len(failed) > 0 && !check.TimedOut && !slices.ContainsFunc(failed, func(t session.Test) bool { return t.Name == WholeSuite || t.Message == "" }) {
-		check.Excerpt = text + fmt.Sprintf("[the whole output is at path %q]\n", LogPrefix+check.Log)
+		check.Excerpt = text + whole
 		return nil
 	}
 	file, err := os.Open(filepath.Join(l.Dir, check.Log))
@@ -31,6 +34,12 @@ func (l *Logs) explain(check *session.Check, files *locator) error {
 	defer file.Close()
 	room := excerptSize - len(text)
 	output, err := l.Excerpt(check.Log, room)
+	if !check.TimedOut && strings.Contains(output, "error: could not compile `") {
+		if errs := rustcErrors(io.NewSectionReader(file, 0, math.MaxInt64), room-len(whole)); errs != "" {
+			check.Excerpt = text + files.relativeText(errs) + whole
+			return nil
+		}
+	}
 	if info, statErr := file.Stat(); statErr == nil && info.Size() > int64(room) {
 		if listed := listDiagnostics(Diagnostics(file), files, text+files.relativeText(output), room/2); listed != "" {
 			text += listed
@@ -41,16 +50,23 @@ func (l *Logs) explain(check *session.Check, files *locator) error {
 	return err
 }
 
-// without drops the lines of output that were already said.
+// without drops the lines of output that were already said, and the marks of gaps that then lead to nothing.
 func without(output, said string) string {
 	if said == "" {
 		return output
 	}
 	var rest strings.Builder
+	gap := ""
 	for line := range strings.Lines(output) {
-		if !strings.Contains(said, strings.TrimSpace(line)) {
-			rest.WriteString(line)
+		if strings.HasPrefix(line, gapMark) {
+			gap = line
+		} else if !strings.Contains(said, strings.TrimSpace(line)) {
+			rest.WriteString(gap + line)
+			gap = ""
 		}
+	}
+	if rest.Len() == 0 {
+		return ""
 	}
 	return "Other output:\n" + rest.String()
 }
@@ -100,27 +116,30 @@ func describe(failed []session.Test, limit int) string {
 	return text.String()
 }
 
-// listDiagnostics lists, errors first, the diagnostics in the project's files. It is empty if shown has them all.
+// listDiagnostics lists the errors in the project's files or, failing those, the warnings. It is empty if shown has them all.
 func listDiagnostics(diagnostics []Diagnostic, files *locator, shown string, limit int) string {
-	var errs, warnings []string
-	missing := false
+	var all, warnings []Diagnostic
 	for _, d := range diagnostics {
 		if d.File = files.find(d.File, ""); d.File == "" || strings.HasPrefix(d.Message, "note") {
 			continue
 		}
-		missing = missing || !strings.Contains(shown, d.Message) || !strings.Contains(shown, filepath.Base(d.File))
 		if strings.HasPrefix(d.Message, "warning") {
-			warnings = append(warnings, d.String())
+			warnings = append(warnings, d)
 		} else {
-			errs = append(errs, d.String())
+			all = append(all, d)
 		}
 	}
-	if !missing {
+	if all == nil {
+		all = warnings
+	}
+	if !slices.ContainsFunc(all, func(d Diagnostic) bool {
+		return !strings.Contains(shown, d.Message) || !strings.Contains(shown, filepath.Base(d.File))
+	}) {
 		return ""
 	}
 	var text strings.Builder
-	all := slices.Concat(errs, warnings)
-	for i, line := range all {
+	for i, d := range all {
+		line := d.String()
 		if text.Len()+len(line) > limit {
 			fmt.Fprintf(&text, "… and %d more diagnostics\n", len(all)-i)
 			break
