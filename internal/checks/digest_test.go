@@ -47,3 +47,16 @@ func TestErrorsAreListedWithoutWarningsOrEmptyGaps(t *testing.T) {
 		t.Errorf("listed:\n%s\nthe rest:%s", listed, rest)
 	}
 }
+
+func TestDigestFollowsAJavaTraceThroughHelpers(t *testing.T) {
+	f := newFolder(t, files{
+		"src/main/java/a/Util.java": "throws here\n", "src/main/java/b/Util.java": "a namesake\n", "src/test/java/a/CalcTest.java": "\ncalls it\n",
+		"report": `<testsuite><testcase classname="a.CalcTest$Inner" name="adds"><error>java.lang.IllegalStateException
+			at a.Util.lambda$run$0(Util.java:1)
+			at org.other.Util.run(Util.java:1)
+			at app//a.CalcTest$Inner.adds(CalcTest.java:2)</error></testcase></testsuite>`,
+	})
+	check := f.run("cp report out.xml")
+	f.want(check, "junit", "failed a.CalcTest$Inner::adds @src/test/java/a/CalcTest.java:2")
+	contains(t, Digest([]session.Check{check}, nil, f.root, "."), "(src/main/java/a/Util.java:1)", "other.Util.run(Util.java:1)", "1\tthrows here", "2\tcalls it")
+}

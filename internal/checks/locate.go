@@ -81,6 +81,30 @@ func (l *locator) places(text, near string) []place {
 	return places
 }
 
+var jvmFrame = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\bat (?:\S*/)?([\w.]+)\S*\.[^.(\n]+\((\w+\.\w+):\d+\)`)
+})
+
+// withPaths gives the project's files their paths in a JVM's stack trace, which has only their names. It
+// also returns the file of a class, if the trace passes through it.
+func (l *locator) withPaths(trace, class string) (_, classFile string) {
+	class, _, _ = strings.Cut(class, "$")
+	const mostFrames = 40
+	frames := 0
+	trace = jvmFrame().ReplaceAllStringFunc(trace, func(frame string) string {
+		if frames++; frames > mostFrames {
+			return frame
+		}
+		match := jvmFrame().FindStringSubmatch(frame)
+		file := l.find(path.Join(path.Dir(strings.ReplaceAll(match[1], ".", "/")), match[2]), "")
+		if match[1] == class {
+			classFile = file
+		}
+		return strings.Replace(frame, "("+match[2], "("+cmp.Or(file, match[2]), 1)
+	})
+	return trace, classFile
+}
+
 // goDir returns the folder of a Go package, and whether it is one of the repository's.
 func (l *locator) goDir(pkg string) (string, bool) {
 	if l.modules == nil {

@@ -100,7 +100,8 @@ func (r *results) explain(test *session.Test) {
 		test.Message = plain.Clip(message, 200)
 		return
 	}
-	test.Message = shorten(message, messageSize)
+	message, own := r.files.withPaths(message, test.Suite)
+	test.Message, test.File = shorten(message, messageSize), cmp.Or(test.File, own)
 	for _, at := range r.files.places(message, test.File) {
 		if at.file == cmp.Or(test.File, at.file) {
 			test.File, test.Line = at.file, at.line
