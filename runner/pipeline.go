@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"powermode/internal/config"
@@ -85,6 +86,10 @@ func (j *job) iterate(ctx context.Context, last attempt) (*outcome, error) {
 		j.iteration++
 		j.journal.Record("", session.IterationStarted{Number: j.iteration})
 		reply, err := editor.Turn(ctx, message)
+		// A refusal names the setting that would let the task through, and the Editor's reason may not.
+		if stop, ok := errors.AsType[*session.Stop](err); ok && stop.Reason == session.GaveUp && last.refusals != nil {
+			err = session.Stopf(session.GaveUp, "%w\nBefore that, %s", err, last.gist())
+		}
 		if err != nil {
 			return nil, err
 		}
