@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"time"
 
@@ -26,7 +27,8 @@ func Load(dir string, ids []string) (*Report, error) {
 	return report, nil
 }
 
-// LoadTask reads the journal in a task's folder.
+// LoadTask reads the journal in a task's folder. A damaged one ends its task as an error, so that it costs no
+// other task its report.
 func LoadTask(dir string) (*Task, error) {
 	f := fold{sessions: map[string]*openSession{}, checksOf: map[string][]session.Check{}, task: &Task{
 		ID: filepath.Base(dir), dir: dir,
@@ -36,6 +38,13 @@ func LoadTask(dir string) (*Task, error) {
 		Findings: []session.Finding{}, Sessions: []*Session{}, UsageByRole: map[string]session.Usage{},
 	}}
 	for event, err := range session.ReadJournal(dir) {
+		if errors.Is(err, session.ErrDamaged) {
+			f.published, f.ending = session.Published{}, &session.TaskEnded{
+				Status: session.Errored, Reason: session.Environment,
+				Detail: err.Error() + "; to start the task afresh, remove its folder and resume the run",
+			}
+			break
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -17,6 +17,8 @@ import (
 // and the Editor's conversation are carried over, and the pipeline starts afresh from them.
 type past struct {
 	started *session.TaskStarted
+	// damaged means that the journal cannot be read to its end, so the task cannot go on.
+	damaged bool
 	// ended is nil if the task was cut off.
 	ended        *session.TaskEnded
 	charges      []charge
@@ -85,7 +87,7 @@ func newPast() *past { return &past{leg: newLeg(), unsettled: map[string]session
 func loadPast(dir string) (*past, error) {
 	p := newPast()
 	for event, err := range session.ReadJournal(dir) {
-		if errors.Is(err, fs.ErrNotExist) {
+		if p.damaged = errors.Is(err, session.ErrDamaged); p.damaged || errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 		if err != nil {

@@ -91,12 +91,14 @@ func (p *Plan) chooseWhatGoesOn(saved savedPlan) error {
 		}
 		roomier := p.raiseLimits(task) || p.options.BudgetUSD > saved.BudgetUSD || p.config.MaxSteps > saved.MaxSteps
 		switch ended := past.ended; {
+		case past.damaged:
 		case r.Message != "" && !task.Combines && (len(p.tasks) == 1 || ended == nil || !ended.Status.OK()):
 			r.going[task.ID] = r.Message
 		case ended == nil, !ended.Status.OK() && ended.Status != session.Failed, task.Combines && len(r.going) > 0,
 			roomier && slices.Contains([]session.Reason{session.Budget, session.MaxIterations, session.MaxSteps}, ended.Reason):
 			r.going[task.ID] = ""
-		default:
+		}
+		if _, goesOn := r.going[task.ID]; !goesOn {
 			for _, charge := range past.charges {
 				p.models.usd.charge(dollars(charge.usage.CostUSD))
 			}

@@ -36,7 +36,7 @@ func newSessionsCommand() *cobra.Command {
 					if err == nil {
 						err = task.WriteListing(cmd.OutOrStdout())
 					}
-					errs = append(errs, err) // one damaged journal hides no other
+					errs = append(errs, err) // one unreadable journal hides no other
 				}
 			}
 			return errors.Join(errs...)

@@ -113,6 +113,9 @@ func (j *Journal) Err() error {
 // Close ends the journal.
 func (j *Journal) Close() error { return errors.Join(j.Err(), j.file.Close()) }
 
+// ErrDamaged is in the error for a whole line of a journal that is no event.
+var ErrDamaged = errors.New("the journal is damaged")
+
 // ReadJournal yields the events of the journal in the folder dir. A torn last line is left out.
 func ReadJournal(dir string) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
@@ -145,7 +148,7 @@ func readEvent(reader *bufio.Reader) (event Event, err error) {
 		return event, err
 	}
 	if err := event.UnmarshalJSON(line); err != nil {
-		return event, err
+		return event, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	if started, ok := event.Data.(TaskStarted); ok && started.Format > Format {
 		return event, fmt.Errorf("journal format %d needs a newer powermode; this one reads up to %d", started.Format, Format)
