@@ -50,7 +50,10 @@ func (b bounds) due(tokens, compacted int) bool {
 // complete asks the model about the session's history, which it first shortens if that is due. It goes on
 // shortening for as long as the provider refuses the request as too long.
 func (s *Session) complete(ctx context.Context, request model.Request) (session.Message, error) {
-	var refusal error
+	var (
+		refusal  error
+		overflow *model.Overflow
+	)
 	for {
 		window := cmp.Or(s.space.windows[request.Model], model.Window(s.team.Client, request.Model))
 		b := boundsFor(s.team.Config.Compaction, window)
@@ -66,12 +69,15 @@ func (s *Session) complete(ctx context.Context, request model.Request) (session.
 			return session.Message{}, refusal
 		}
 		if window > 0 && s.tokens() > window {
-			return session.Message{}, session.Stopf(session.Provider, "the %s needs %d tokens at the least, and %s has a window of %d; use a model with a larger one", s.role.Name, s.tokens(), request.Model, window)
+			err := session.Stopf(session.Provider, "the %s needs %d tokens at the least, and %s has a window of %d; use a model with a larger one", s.role.Name, s.tokens(), request.Model, window)
+			if overflow != nil { // it says how to enlarge the window of a server of the user's own
+				return session.Message{}, fmt.Errorf("%w: %w", err, overflow.Cause)
+			}
+			return session.Message{}, err
 		}
 		request.Messages = s.messages
 		reply, err := s.team.Client.Complete(ctx, request)
-		overflow, tooLong := errors.AsType[*model.Overflow](err)
-		if !tooLong {
+		if !errors.As(err, &overflow) {
 			if tokens := reply.Usage.Prompt(); tokens > 0 {
 				s.space.scale = compaction.Measured(s.fixedSize()+compaction.Size(s.messages), tokens)
 			}

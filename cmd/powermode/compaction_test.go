@@ -154,3 +154,12 @@ func TestResumeRepeatsNoSummary(t *testing.T) {
 		t.Errorf("an unbroken run asked for %d summaries, and a resumed one for %d, or for others", len(unbroken), len(resumed))
 	}
 }
+
+func TestTooSmallAWindowNamesTheServersSetting(t *testing.T) {
+	p := longProject(t, 1, func(modeltest.Request) string { return "This model's maximum context length is 256 tokens." })
+	r := p.powermode("run", p.task("goal: "+strings.Repeat("Make sum add. ", 1000)+"\nverify: sh test.sh\n"))
+	r.want(t, 3, "error/provider")
+	if !strings.Contains(r.Detail, "use a model with a larger one") || !strings.Contains(r.Detail, "OLLAMA_CONTEXT_LENGTH") {
+		t.Errorf("the detail should name both remedies: %s", r.Detail)
+	}
+}
