@@ -25,10 +25,34 @@ func RunsDir() string {
 	return os.TempDir()
 }
 
+// keepRuns is how long a run stays in RunsDir after it was last written.
+const keepRuns = 30 * 24 * time.Hour
+
+// prune removes the old runs in a folder. What it cannot remove waits for the next run.
+func prune(runs string) {
+	entries, _ := os.ReadDir(runs)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keepRuns {
+			_ = os.RemoveAll(filepath.Join(runs, entry.Name()))
+		}
+	}
+}
+
+// DropIdle removes the folder of a fixup that had nothing to do, unless the user named it, and reports whether
+// it did. A hook would otherwise leave one for every commit.
+func (p *Plan) DropIdle(result *report.Report) bool {
+	idle := !slices.ContainsFunc(result.Tasks, func(t *report.Task) bool { return t.Status != session.Unchanged || t.Iterations > 0 })
+	return p.options.Fixup && p.options.Out == "" && idle && os.RemoveAll(p.Out) == nil
+}
+
 // claimOut makes the output folder, and returns its absolute path.
 func claimOut(out, repo string) (string, error) {
 	if out == "" {
-		return os.MkdirTemp(RunsDir(), fmt.Sprintf("%s-%s-", time.Now().Format("20060102-150405"), filepath.Base(repo)))
+		runs := RunsDir()
+		if runs != os.TempDir() { // which is not ours alone
+			prune(runs)
+		}
+		return os.MkdirTemp(runs, fmt.Sprintf("%s-%s-", time.Now().Format("20060102-150405"), filepath.Base(repo)))
 	}
 	journals, _ := fs.Glob(os.DirFS(out), "*/"+session.JournalName) // the pattern is valid
 	_, noReport := os.Stat(filepath.Join(out, report.JSONName))

@@ -46,7 +46,11 @@ func (o *output) run(cmd *cobra.Command, options runner.Options) error {
 	result, err := plan.Run(cmd.Context())
 	closeView()
 	if result != nil {
-		o.summarise(cmd, result, plan.Out)
+		dir := plan.Out
+		if workflowStep() == nil && plan.DropIdle(result) { // a step still has to read the folder
+			dir = ""
+		}
+		o.summarise(cmd, result, dir)
 	}
 	return exitWith(result, err)
 }
@@ -61,6 +65,7 @@ func (o *output) lines(cmd *cobra.Command) session.Observer {
 	}
 }
 
+// summarise prints how each task ended, and names dir unless the reports were not kept.
 func (o *output) summarise(cmd *cobra.Command, result *report.Report, dir string) {
 	w := cmd.OutOrStdout()
 	if o.json {
@@ -76,7 +81,9 @@ func (o *output) summarise(cmd *cobra.Command, result *report.Report, dir string
 			printAnswer(cmd, w, filepath.Join(dir, task.ID))
 		}
 	}
-	fmt.Fprint(w, report.LogLines("reports: ", dir))
+	if dir != "" {
+		fmt.Fprint(w, report.LogLines("reports: ", dir))
+	}
 }
 
 func printAnswer(cmd *cobra.Command, w io.Writer, dir string) {
