@@ -34,11 +34,9 @@ func (l *Logs) explain(check *session.Check, files *locator) error {
 	defer file.Close()
 	room := excerptSize - len(text)
 	output, err := l.Excerpt(check.Log, room)
-	if !check.TimedOut && strings.Contains(output, "error: could not compile `") {
-		if errs := rustcErrors(io.NewSectionReader(file, 0, math.MaxInt64), room-len(whole)); errs != "" {
-			check.Excerpt = text + files.relativeText(errs) + whole
-			return nil
-		}
+	if errs := compileErrors(output, io.NewSectionReader(file, 0, math.MaxInt64), room-len(whole)); errs != "" && !check.TimedOut {
+		check.Excerpt = text + files.relativeText(errs) + whole
+		return nil
 	}
 	if info, statErr := file.Stat(); statErr == nil && info.Size() > int64(room) {
 		if listed := listDiagnostics(Diagnostics(file), files, text+files.relativeText(output), room/2); listed != "" {

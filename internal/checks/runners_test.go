@@ -263,6 +263,12 @@ public class CalcTest {
 	f.want(check, "maven", "failed a.CalcTest::adds @src/test/java/a/CalcTest.java:3\npassed a.CalcTest::passes\nskipped a.CalcTest::later")
 	contains(t, check.Excerpt, "expected:<5> but was:<-1>")
 	f.want(f.run("mvn -B test -DskipTests"), "maven", "")
+
+	f.write(files{"src/main/java/a/Calc.java": "package a;\nclass Calc { int n = missing(); }\n"})
+	excerpt := f.run("mvn test").Excerpt
+	if contains(t, excerpt, " src/main/java/a/Calc.java:[2,"); strings.Count(excerpt, "method missing()") != 1 || strings.Contains(excerpt, "INFO") {
+		t.Errorf("want the error once, and nothing else:\n%s", excerpt)
+	}
 }
 
 // Each project has a test that fails until it is mended, and one that passes and leaves a mark.
