@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"strings"
 
 	"powermode/internal/checks"
 	"powermode/internal/gitrepo"
@@ -37,10 +38,11 @@ func newCourse(start attempt) *course {
 
 // note adds a failed attempt, and reports whether its tree was tried before.
 func (c *course) note(a attempt) (sameTree bool) {
-	failure := checks.Fingerprint(a.checks)
+	signs := []string{checks.Fingerprint(a.checks)}
 	for _, refusal := range a.refusals {
-		failure += refusal.By + refusal.Rule + refusal.Path
+		signs = append(signs, refusal.By, refusal.Rule, refusal.Path)
 	}
+	failure := strings.Join(signs, "\n")
 	_, sameTree = c.attempts[a.change.Tree]
 	switch {
 	case sameTree:

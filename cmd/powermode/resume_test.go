@@ -80,7 +80,8 @@ func (b breakable) signalAt(events int, signal syscall.Signal, out string) (exit
 func (b breakable) resumesWhole(out string) {
 	b.t.Helper()
 	answered := 0
-	for event := range session.ReadJournal(filepath.Join(out, "task")) {
+	for event, err := range session.ReadJournal(filepath.Join(out, "task")) {
+		b.must(err)
 		if message, ok := event.Data.(session.Message); ok && message.Role == session.Assistant {
 			answered++
 		}

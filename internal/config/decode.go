@@ -45,7 +45,7 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, key string, tag ref
 	if isNull(node) {
 		return nil
 	}
-	if custom, ok := into.Addr().Interface().(setting); ok {
+	if custom, ok := reflect.TypeAssert[setting](into.Addr()); ok {
 		if err := custom.parse(node); err != nil {
 			return errorAt(node, "%s %v", key, err)
 		}

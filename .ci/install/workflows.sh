@@ -1,2 +1,0 @@
-# shellcheck shell=bash
-from_go actionlint github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
