@@ -13,7 +13,7 @@ func TestMavenFetchFollowsTheCheck(t *testing.T) {
 		"npm install && (cd api; mvn package) | tee site":  "|package",
 		"mvn -Dv=$V deploy release:perform":                "|",
 	} {
-		options, goals := mavenArguments([]string{check})
+		options, _, goals := mavenArguments([]string{check})
 		if got := strings.Join(options, " ") + "|" + strings.Join(goals, " "); got != want {
 			t.Errorf("%s: %q, want %q", check, got, want)
 		}
@@ -21,5 +21,9 @@ func TestMavenFetchFollowsTheCheck(t *testing.T) {
 	fetches := projectOf(files{"pom.xml": ""}, "mvn -Pci clean test").Missing("Could not transfer artifact")
 	if len(fetches) != 1 || !strings.Contains(fetches[0].Command, "-Pci -DskipTests clean;") {
 		t.Errorf("fetches: %q", fetches)
+	}
+	fetches = projectOf(files{"pom.xml": "", "core/pom.xml": "", "site/pom.xml": ""}, "mvn -pl core test").Missing("Could not transfer artifact")
+	if len(fetches) != 1 || fetches[0].Dir != "." || !strings.Contains(fetches[0].Command, " -am -pl core ") {
+		t.Errorf("fetches for a module: %q", fetches)
 	}
 }
