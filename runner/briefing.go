@@ -59,7 +59,8 @@ func (j *job) rules() string {
 func (j *job) feedback(now, before attempt) string {
 	const mostRefusals = 20
 	if now.refusals == nil {
-		return section("The checks fail", checks.Digest(now.checks, before.checks, j.work.Root(), j.work.Dir(), j.config.Context.Ignore.Match))
+		earlier := [][]session.Check{j.baseline.checks, before.checks}
+		return section("The checks fail", checks.Digest(now.checks, earlier, j.work.Root(), j.work.Dir(), j.config.Context.Ignore.Match))
 	}
 	var reasons strings.Builder
 	for _, refusal := range now.refusals[:min(len(now.refusals), mostRefusals)] {

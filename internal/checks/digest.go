@@ -16,9 +16,9 @@ import (
 // The parts of a digest add up to about 8 kB.
 const failuresSize, progressSize, sourceSize = excerptSize + 200, 700, 2000
 
-// Digest explains failing checks to a model. Previous is the run before, if any, and root holds the
+// Digest explains failing checks to a model. Earlier lists runs before it, oldest first, and root holds the
 // source that the failures name. No source is shown from a path that is hidden.
-func Digest(checks, previous []session.Check, root *os.Root, dir string, hidden ...func(path string) bool) string {
+func Digest(checks []session.Check, earlier [][]session.Check, root *os.Root, dir string, hidden ...func(path string) bool) string {
 	red := slices.DeleteFunc(slices.Clone(checks), session.Check.Green)
 	if len(red) == 0 {
 		return ""
@@ -47,7 +47,7 @@ func Digest(checks, previous []session.Check, root *os.Root, dir string, hidden 
 	places := slices.DeleteFunc(files.places(text.String(), ""), func(at place) bool {
 		return slices.ContainsFunc(hidden, func(hides func(string) bool) bool { return hides(at.file) })
 	})
-	return strings.TrimSpace(text.String() + progress(checks, previous) + source(files, places))
+	return strings.TrimSpace(text.String() + progress(checks, earlier) + source(files, places))
 }
 
 func heading(check session.Check) string {
@@ -65,13 +65,14 @@ func heading(check session.Check) string {
 	return fmt.Sprintf("$ %s\n(%s)\n", plain.Clip(plain.Text(check.Command), 200), ending)
 }
 
-// progress says what changed since the previous run.
-func progress(checks, previous []session.Check) string {
-	if len(previous) == 0 {
+// progress says what changed since the previous run. A test that did not run then, as after a compile error,
+// is compared with a run before that.
+func progress(checks []session.Check, earlier [][]session.Check) string {
+	if len(earlier) == 0 {
 		return ""
 	}
 	was := map[string]session.TestOutcome{}
-	for _, test := range outcomes(previous) {
+	for _, test := range outcomes(slices.Concat(earlier...)) {
 		was[test.ID()] = test.Outcome
 	}
 	var fixed, broken []string
@@ -93,7 +94,7 @@ func progress(checks, previous []session.Check) string {
 	switch {
 	case text != "":
 		return text + "\n"
-	case Fingerprint(checks) == Fingerprint(previous):
+	case Fingerprint(checks) == Fingerprint(earlier[len(earlier)-1]):
 		return "Nothing changed since the last run.\n\n"
 	}
 	return ""

@@ -84,7 +84,7 @@ func TestAnyOutputGivesBoundedText(t *testing.T) {
 		}
 		f.write(files{"output": output.String()})
 		check := f.run("cat output; false")
-		if digest := Digest([]session.Check{check, check, check}, []session.Check{{}}, f.root, "."); len(digest) > 8500 || !utf8.ValidString(digest) || digest != plain.Text(digest) {
+		if digest := Digest([]session.Check{check, check, check}, [][]session.Check{{{}}}, f.root, "."); len(digest) > 8500 || !utf8.ValidString(digest) || digest != plain.Text(digest) {
 			t.Fatalf("%d bytes: %q", len(digest), digest)
 		}
 	}
@@ -119,7 +119,7 @@ func TestDigestOfManyFailures(t *testing.T) {
 	f := newFolder(t, files{"go.mod": "module m\n", "a_test.go": "package m\nimport (\"strings\"; \"testing\")\n" +
 		repeated("func Test%d(t *testing.T) { t.Error(t.Name(), strings.Repeat(\"long\\n\", 900)) }\n", 300)})
 	checks := []session.Check{f.run("go test"), f.run("echo 'a_test.go:2:1: lint'; false")}
-	digest := Digest(checks, checks, f.root, ".")
+	digest := Digest(checks, [][]session.Check{checks}, f.root, ".")
 	contains(t, digest, "300 failed", "FAIL m::Test0 (a_test.go:3)", "more failing tests", "a_test.go:2:1: lint", "3\tfunc Test0", "Nothing changed")
 	if len(digest) > 8200 {
 		t.Errorf("%d bytes", len(digest))
