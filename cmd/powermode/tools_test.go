@@ -84,6 +84,8 @@ func TestReadingTools(t *testing.T) {
 		{`grep {"pattern": "\\($"}`, "src/deep/b.go"},
 		{`grep {"pattern": "^line \\d+0 "}`, "600\tline 600", "!610", "440 more", "offset=60"},
 		{`grep {"pattern": "^line \\d+0 ", "offset": 490}`, "4910\t", "5000\t", "!more"},
+		{`grep {"pattern": "^line (7|9|4999) ", "context": 2}`, "\n5\tline 5 ", "\n11\tline 11 ", "!\n12\t", "\n5000\tline 5000 "},
+		{`grep {"pattern": "^line \\d+00 ", "context": 100}`, "\n1\tline 1 ", "!\n4999\t", "\n5000\tline 5000 "},
 		{`grep {"pattern": "absent"}`, "No matches."},
 		{`glob {"pattern": "*.go"}`, "src/a.go\nsrc/deep/b.go"},
 		{`glob {"pattern": "src/*"}`, "src/a.go", "!deep", "!debug.log"},

@@ -12,14 +12,16 @@ import (
 )
 
 const (
-	grepLimit     = 60
-	grepMaxOffset = 10_000
+	grepLimit      = 60
+	grepMaxOffset  = 10_000
+	grepMaxContext = 100
 )
 
 type grepArgs struct {
 	Pattern string `json:"pattern" description:"RE2 regular expression; (?i) ignores case"`
 	Path    string `json:"path,omitempty"`
 	Glob    string `json:"glob,omitempty" description:"Only such files, as *.go"`
+	Context int    `json:"context,omitempty" description:"Lines to show around each match"`
 	Offset  int    `json:"offset,omitempty"`
 }
 
@@ -49,20 +51,38 @@ func grep(ctx context.Context, w *Workspace, args grepArgs) (Result, error) {
 		result.Output = out.String() + "No matches."
 		return result, nil
 	}
-	from, file := min(args.Offset, len(found.Lines)), ""
-	for _, line := range found.Lines[from:] {
+	from := min(args.Offset, len(found.Lines))
+	w.showMatches(ctx, &out, found.Lines[from:], min(args.Context, grepMaxContext))
+	result.Output = strings.TrimSuffix(out.String(), "\n") + remainder(from, len(found.Lines), found.Total)
+	return result, nil
+}
+
+// showMatches lists lines under their files, with the lines around them for as long as a read could hold them.
+func (w *Workspace) showMatches(ctx context.Context, out *strings.Builder, lines []search.Line, around int) {
+	file, shown := "", 0
+	for _, line := range lines {
 		if line.Path != file {
-			file = line.Path
+			file, shown = line.Path, 0
 			out.WriteString(file + "\n")
 		}
-		fmt.Fprintf(&out, "%d\t%s", line.Number, showLine([]byte(line.Text)))
+		if around > 0 && !line.Clipped {
+			passage, err := w.Quote(ctx, file, max(shown+1, line.Number-around), line.Number+around)
+			if err == nil && out.Len()+len(passage) <= readLimit {
+				out.WriteString(passage + "\n")
+				shown = line.Number + around
+			} else if err == nil {
+				around = 0
+			}
+		}
+		if line.Number <= shown && !line.Clipped {
+			continue
+		}
+		fmt.Fprintf(out, "%d\t%s", line.Number, showLine([]byte(line.Text)))
 		if line.Clipped {
-			fmt.Fprintf(&out, " [part of a long line: read it with column=%d]", line.Column)
+			fmt.Fprintf(out, " [part of a long line: read it with column=%d]", line.Column)
 		}
 		out.WriteByte('\n')
 	}
-	result.Output = strings.TrimSuffix(out.String(), "\n") + remainder(from, len(found.Lines), found.Total)
-	return result, nil
 }
 
 // search looks in a log or in the workspace, and gives paths in the model's form.
