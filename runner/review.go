@@ -30,7 +30,8 @@ func (j *job) review(ctx context.Context, t *trial, a *attempt, account string) 
 	if err != nil {
 		return err
 	}
-	state := "The checks failed before this change, and pass now: " + j.checkList()
+	// Without the failure, the Verifier could not tell a fix from a special case for it.
+	state := sections("The checks failed before this change, and pass now: "+j.checkList(), section("The failure before", checks.Gist(j.baseline.checks)))
 	switch {
 	case j.task.Unchecked():
 		state = "This task has no checks, so your verdict decides."
@@ -38,7 +39,7 @@ func (j *job) review(ctx context.Context, t *trial, a *attempt, account string) 
 		state = "The checks passed before this change too, so they do not show that the goal is met: " + j.checkList()
 	}
 	verifier := j.team.Start(roles.Verifier, t.forTools(), fmt.Sprintf("Review iteration %d", j.iteration))
-	reply, err := verifier.Turn(ctx, sections(section("Goal", j.task.GoalText()), state, diff))
+	reply, err := verifier.Turn(ctx, sections(section("Goal", j.task.GoalText()), section("Rules", j.rules()), state, diff))
 	mustAgree := evidence != session.RedToGreen || reply.VerdictFailed
 	if err == nil && reply.Verdict == nil && mustAgree {
 		reply, err = verifier.Turn(ctx, "Call verdict now. Without it the change cannot pass.")

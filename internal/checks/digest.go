@@ -50,6 +50,18 @@ func Digest(checks []session.Check, earlier [][]session.Check, root *os.Root, di
 	return strings.TrimSpace(text.String() + progress(checks, earlier) + source(files, places))
 }
 
+// Gist is a much shorter Digest, for a reader who is not to mend the failure.
+func Gist(checks []session.Check) string {
+	const size = 1000
+	var excerpts []string
+	for _, check := range checks {
+		if !check.Green() {
+			excerpts = append(excerpts, strings.TrimSpace(check.Excerpt))
+		}
+	}
+	return shorten(strings.Join(excerpts, "\n"), size)
+}
+
 func heading(check session.Check) string {
 	ending := fmt.Sprint("exit ", check.ExitCode)
 	if check.TimedOut {
