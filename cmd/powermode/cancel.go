@@ -9,8 +9,6 @@ import (
 	"powermode/runner"
 )
 
-func init() { commands = append(commands, newCancelCommand) }
-
 func newCancelCommand() *cobra.Command {
 	var what runner.Cancellation
 	cmd := &cobra.Command{

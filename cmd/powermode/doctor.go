@@ -10,8 +10,6 @@ import (
 	"powermode/runner"
 )
 
-func init() { commands = append(commands, newDoctorCommand) }
-
 func newDoctorCommand() *cobra.Command {
 	options := runner.Options{Environ: os.Environ()}
 	cmd := &cobra.Command{

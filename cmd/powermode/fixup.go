@@ -11,8 +11,6 @@ import (
 	"powermode/report"
 )
 
-func init() { commands = append(commands, newFixupCommand) }
-
 func newFixupCommand() *cobra.Command {
 	var l launch
 	cmd := &cobra.Command{

@@ -10,8 +10,6 @@ import (
 	"powermode/runner/starter"
 )
 
-func init() { commands = append(commands, newInitCommand) }
-
 func newInitCommand() *cobra.Command {
 	options := starter.Options{Environ: os.Environ()}
 	cmd := &cobra.Command{

@@ -9,8 +9,6 @@ import (
 	"powermode/runner"
 )
 
-func init() { commands = append(commands, newReportCommand) }
-
 func newReportCommand() *cobra.Command {
 	var out string
 	merge := &cobra.Command{

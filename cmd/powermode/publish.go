@@ -12,8 +12,6 @@ import (
 	"powermode/runner"
 )
 
-func init() { commands = append(commands, newPublishCommand) }
-
 func newPublishCommand() *cobra.Command {
 	options := runner.PublishOptions{Environ: os.Environ()}
 	cmd := &cobra.Command{

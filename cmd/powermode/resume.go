@@ -8,8 +8,6 @@ import (
 	"powermode/runner"
 )
 
-func init() { commands = append(commands, newResumeCommand) }
-
 func newResumeCommand() *cobra.Command {
 	options := runner.Options{Resume: &runner.Resumption{}, Environ: os.Environ()}
 	var out output

@@ -8,9 +8,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// commands is filled by the file of each command.
-var commands []func() *cobra.Command
-
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:               "powermode",
@@ -23,9 +20,10 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.AddCommand(
+		newRunCommand(), newResumeCommand(), newFixupCommand(), newVerifyCommand(), newPublishCommand(),
+		newSessionsCommand(), newShowCommand(), newCancelCommand(), newReportCommand(), newInitCommand(), newDoctorCommand(),
+	)
 	return root
 }
 

@@ -13,8 +13,6 @@ import (
 	"powermode/runner"
 )
 
-func init() { commands = append(commands, newRunCommand) }
-
 // launch is the flags that run and fixup share.
 type launch struct {
 	options runner.Options

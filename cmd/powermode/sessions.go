@@ -14,8 +14,6 @@ import (
 	"powermode/runner"
 )
 
-func init() { commands = append(commands, newSessionsCommand, newShowCommand) }
-
 func newSessionsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "sessions [DIR…]",

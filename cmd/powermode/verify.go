@@ -9,8 +9,6 @@ import (
 	"powermode/runner"
 )
 
-func init() { commands = append(commands, newVerifyCommand) }
-
 func newVerifyCommand() *cobra.Command {
 	var out output
 	options := runner.Options{Environ: os.Environ()}
