@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,18 +47,21 @@ func (p *Plan) DropIdle(result *report.Report) bool {
 }
 
 // claimOut makes the output folder, and returns its absolute path.
-func claimOut(out, repo string) (string, error) {
+func (p *Plan) claimOut(out string) (string, error) {
 	if out == "" {
 		runs := RunsDir()
 		if runs != os.TempDir() { // which is not ours alone
 			prune(runs)
 		}
-		return os.MkdirTemp(runs, fmt.Sprintf("%s-%s-", time.Now().Format("20060102-150405"), filepath.Base(repo)))
+		return os.MkdirTemp(runs, fmt.Sprintf("%s-%s-", time.Now().Format("20060102-150405"), filepath.Base(p.repo.Root)))
 	}
 	journals, _ := fs.Glob(os.DirFS(out), "*/"+session.JournalName) // the pattern is valid
 	_, noReport := os.Stat(filepath.Join(out, report.JSONName))
 	if _, noPlan := os.Stat(filepath.Join(out, planName)); noReport == nil || noPlan == nil || len(journals) > 0 {
 		return "", fmt.Errorf("%s already holds a run; pass another --out, or remove it", out)
+	}
+	if err := p.checkSpare(out); err != nil {
+		return "", err
 	}
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return "", fmt.Errorf("cannot use %s as --out: %w", out, errors.Unwrap(err))
@@ -65,12 +69,33 @@ func claimOut(out, repo string) (string, error) {
 	return filepath.Abs(out)
 }
 
+// checkSpare refuses an output folder with files that the run would overwrite, or with part of the project,
+// which the checks could not see there.
+func (p *Plan) checkSpare(out string) error {
+	if dir := p.repo.Relative(out); dir == "." || dir != "" && slices.ContainsFunc(p.start.Tracked, func(file string) bool {
+		return within(file, dir) && !slices.Contains([]string{".gitkeep", ".keep", ".gitignore"}, path.Base(file))
+	}) {
+		return fmt.Errorf("--out %s holds files of the project; pass a folder of its own, such as %s", out, filepath.Join(out, "powermode"))
+	}
+	names := []string{report.JUnitName, report.SummaryName, report.HTMLName}
+	for _, task := range p.tasks {
+		names = append(names, task.ID)
+	}
+	for _, name := range names {
+		if _, err := os.Lstat(filepath.Join(out, name)); err == nil {
+			return fmt.Errorf("the run would write over %s; pass another --out, or remove it", filepath.Join(out, name))
+		}
+	}
+	return nil
+}
+
+func within(name, dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }
+
 // hideOut keeps an output folder inside the checkout out of every view. A check that searches the project
 // would otherwise find the journals, and one task could read another's.
 func (p *Plan) hideOut() {
 	out := p.repo.Relative(p.Out)
-	within := func(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
-	if out == "" || out == "." || gitrepo.InGitDir(out) ||
+	if out == "" || gitrepo.InGitDir(out) ||
 		slices.ContainsFunc(p.start.Tracked, func(file string) bool { return within(file, out) }) ||
 		slices.ContainsFunc(p.start.Untracked, func(hidden string) bool { return within(out, hidden) }) {
 		return

@@ -92,7 +92,7 @@ func NewPlan(ctx context.Context, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Out, err = claimOut(options.Out, p.repo.Root); err != nil {
+	if p.Out, err = p.claimOut(options.Out); err != nil {
 		return nil, err
 	}
 	p.hideOut()
