@@ -224,6 +224,7 @@ func (p *Plan) checkRecordings() error {
 
 // complete fills in a task's defaults, and checks the result.
 func (p *Plan) complete(task config.Task) (plannedTask, error) {
+	task.Goal = p.secrets.Mask(task.Goal) // the id and the title are cut from it, and no mask knows part of a secret
 	t := plannedTask{Task: p.forAgent(task).WithDefaults(p.config)}
 	if len(t.Verify) == 0 {
 		if t.Verify, t.detected = checks.Detect(os.DirFS(p.dir())), true; len(t.Verify) == 0 {
