@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -74,11 +75,28 @@ func sightOf(event session.Event) (sight, bool) {
 	return sight{}, false
 }
 
+type checkRun struct {
+	iteration int
+	stage     session.Stage
+	tree      string
+}
+
 func loadRecording(dir string) (*recording, error) {
 	r := &recording{replies: map[string][]session.Message{}, sights: map[string][]sight{}, steps: map[string]int{}}
+	// A run that was resumed ran some checks again, and a replay runs them once.
+	checked, beforeResume := map[checkRun]bool{}, map[checkRun]bool{}
 	for event, err := range session.ReadJournal(dir) {
 		if err != nil {
 			return nil, err
+		}
+		switch data := event.Data.(type) {
+		case session.Resumed:
+			maps.Copy(beforeResume, checked)
+		case session.Checked:
+			run := checkRun{data.Iteration, data.Stage, data.Tree}
+			if checked[run] = true; beforeResume[run] {
+				continue
+			}
 		}
 		if message, ok := event.Data.(session.Message); ok && message.Role == session.Assistant {
 			message.Usage = session.Usage{} // nothing is spent
