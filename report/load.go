@@ -80,6 +80,7 @@ func (f *fold) add(event session.Event) {
 	switch data := event.Data.(type) {
 	case session.TaskStarted:
 		t.Title, t.Goal, t.Base, t.Replay, t.Started, f.directory = data.Title, data.Goal, data.Base, data.Replay, event.Time, data.Directory
+		t.Prefix = data.Prefix
 	case session.Prepared:
 		t.Sandbox, t.SandboxOpen = data.Sandbox, append(t.SandboxOpen[:0], data.Open...)
 	case session.Note:

@@ -64,6 +64,8 @@ type Task struct {
 
 	// Patch is the content of changes.patch.
 	Patch []byte `json:"-"`
+	// Prefix is the folder in which the checks ran, relative to the repository's root.
+	Prefix string `json:"-"`
 	// Ended is false for a task that is still running, or was killed.
 	Ended bool `json:"-"`
 

@@ -159,7 +159,7 @@ func (j *job) openJournal(observe session.Observer) (err error) {
 	if j.past.started == nil {
 		j.journal.Record("", session.TaskStarted{
 			Format: session.Format, Title: j.task.Title, Goal: j.task.GoalText(), Verify: j.task.Verify,
-			Directory: j.dir(), Base: j.repo.Head.String(), Branch: j.startingBranch(), Member: !j.isResult(j.task), Replay: j.options.Replay != "",
+			Directory: j.dir(), Prefix: j.repo.Prefix, Base: j.repo.Head.String(), Branch: j.startingBranch(), Member: !j.isResult(j.task), Replay: j.options.Replay != "",
 		})
 	}
 	if j.resumption == nil {

@@ -145,6 +145,7 @@ func TestActionExplainsEveryEnding(t *testing.T) {
 	}{
 		{map[string]string{"verify": "sh check.sh"}, 1, "failed", "file=src/a.c,line=1::error: 100%25 wrong"},
 		{map[string]string{"verify": "sh check.sh", "args": "--nonsense"}, 2, "error", "::error title=powermode::unknown flag"},
+		{map[string]string{"verify": "echo a.c:1:6: error: below; false", "args": "--dir=src"}, 1, "failed", "file=src/a.c,line=1::error: below"},
 		{map[string]string{"task": "--help"}, 2, "error", "cannot read the task --help"},
 	} {
 		r := p.runAction(test.inputs)

@@ -12,6 +12,8 @@ type TaskStarted struct {
 	Verify []string `json:"verify"`
 	// Directory is where the task's commands run.
 	Directory string `json:"directory"`
+	// Prefix is the same folder, relative to the repository's root.
+	Prefix string `json:"prefix,omitempty"`
 	// Base is the commit that HEAD named at the start.
 	Base string `json:"base"`
 	// Branch is the one that the run began on, if any.

@@ -39,9 +39,9 @@ func (s Step) explain(dir string) error {
 			s.quote(task.ID+": "+check.Command, check.Excerpt)
 		}
 	}
-	lines := failingLines(task.Baseline) // whose numbers are those of the commit that is annotated
+	lines := failingLines(task.Baseline, task.Prefix) // whose numbers are those of the commit that is annotated
 	if len(lines) == 0 {
-		lines = failingLines(task.Checks)
+		lines = failingLines(task.Checks, task.Prefix)
 	}
 	notes := append([]annotation{{title: task.ID + ": " + task.Headline(), text: task.Detail}}, lines...)
 	for _, note := range notes[:min(len(notes), mostAnnotations)] {
@@ -50,8 +50,9 @@ func (s Step) explain(dir string) error {
 	return nil
 }
 
-// failingLines lists the failing tests of checks or, for a check with none, its diagnostics.
-func failingLines(results []session.Check) (notes []annotation) {
+// failingLines lists the failing tests of checks or, for a check with none, its diagnostics, whose paths
+// start from the folder dir.
+func failingLines(results []session.Check, dir string) (notes []annotation) {
 	for _, check := range results {
 		before := len(notes)
 		for _, test := range check.Tests {
@@ -63,6 +64,9 @@ func failingLines(results []session.Check) (notes []annotation) {
 			continue
 		}
 		for _, d := range checks.Diagnostics(strings.NewReader(check.Excerpt)) {
+			if !path.IsAbs(d.File) {
+				d.File = path.Join(dir, d.File)
+			}
 			notes = append(notes, annotation{check.Command, d.Message, path.Clean(d.File), d.Line})
 		}
 	}
