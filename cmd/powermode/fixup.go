@@ -30,6 +30,9 @@ func (l *launch) fixup(cmd *cobra.Command, args []string) error {
 	if l.options.Branch != "" {
 		return errors.New("fixup makes no branch; drop --branch, or use `powermode run`")
 	}
+	if l.options.Shard.Count > 1 {
+		return errors.New("fixup has one task, which most shards would pass without checking; drop --shard")
+	}
 	toReview := false
 	l.options.Fixup = true
 	l.options.Reported = func(result *report.Report, dir string) {
