@@ -31,6 +31,9 @@ func (j *job) run(ctx context.Context) (*outcome, error) {
 	if err := j.attainable(); err != nil {
 		return nil, err
 	}
+	if err := j.repo.CheckWritable(); err != nil {
+		return nil, err
+	}
 	if result, err := j.takeOver(ctx); result != nil || err != nil {
 		return result, err
 	}

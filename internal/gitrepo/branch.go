@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"golang.org/x/sys/unix"
 )
 
 // Branch is the state of a branch name.
@@ -25,6 +26,17 @@ type Branch struct {
 func CheckBranchName(name string) error {
 	if name == "HEAD" || plumbing.NewBranchReferenceName(name).Validate() != nil {
 		return fmt.Errorf("%q is not a valid branch name", name)
+	}
+	return nil
+}
+
+// CheckWritable says why a change could not be stored, if that can be told before it is made.
+func (r *Repo) CheckWritable() error {
+	if err := unix.Access(filepath.Join(r.CommonDir, "objects"), unix.W_OK); err != nil {
+		return fmt.Errorf("cannot store a change in %s: %w; make it writable, or run on a clone", r.CommonDir, err)
+	}
+	if err := unix.Access(os.TempDir(), unix.W_OK); err != nil {
+		return fmt.Errorf("cannot stage a change in %s: %w; set TMPDIR to a writable folder", os.TempDir(), err)
 	}
 	return nil
 }
