@@ -27,9 +27,13 @@ func (j *job) try(ctx context.Context, stage session.Stage, change *gitrepo.Chan
 	if _, err := j.refetch(ctx, change); err != nil {
 		return nil, err
 	}
+	files, err := j.repo.AsCommitted(ctx, change)
+	if err != nil {
+		return nil, err
+	}
 	const mostTries = 4
 	for range mostTries {
-		site, err := j.open(ctx, sandbox.Access{}, change.Files)
+		site, err := j.open(ctx, sandbox.Access{}, files)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
@@ -150,6 +151,27 @@ func (r *Repo) Files(ctx context.Context, tree Hash, paths []string) ([]File, er
 	}
 	sortFiles(files)
 	return files, nil
+}
+
+// AsCommitted returns a change's files with the content that a checkout of its tree would give. That is not
+// what was written where a filter or a line-end rule loses something.
+func (r *Repo) AsCommitted(ctx context.Context, change *Change) ([]File, error) {
+	stored, err := r.entries(change.Tree, change.Paths())
+	if err != nil {
+		return nil, err
+	}
+	var converted []string
+	files, place := slices.Clone(change.Files), map[string]int{}
+	for i, file := range files {
+		if entry, ok := stored[file.Path]; ok && entry.Hash != plumbing.ComputeHash(plumbing.BlobObject, file.Data) {
+			converted, place[file.Path] = append(converted, file.Path), i
+		}
+	}
+	back, err := r.checkOut(ctx, change.Tree, converted)
+	for _, file := range back {
+		files[place[file.Path]].Data = file.Data
+	}
+	return files, err
 }
 
 func (r *Repo) checkOut(ctx context.Context, tree Hash, paths []string) (files []File, err error) {
