@@ -28,7 +28,7 @@ type toolchain struct {
 var toolchains = []toolchain{
 	{extensions: []string{".go"}, shim: "go"},
 	{extensions: []string{".rs"}, shim: "cargo"},
-	{extensions: []string{".py"}, files: []string{"powermode_pytest.py"}},
+	{extensions: []string{".py"}, files: []string{"powermode_pytest.py", "powermode_unittest.py", "sitecustomize.py"}},
 	{extensions: []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}, shim: "node", files: []string{"hook.cjs", "record.cjs", "node.cjs", "vitest.mjs"}},
 }
 

@@ -19,7 +19,7 @@ type record struct {
 	Seconds                  float64
 }
 
-// records reads what the probes in pytest and Node wrote.
+// records reads what the probes in Python and Node wrote.
 type records struct {
 	found *results
 	tests []record

@@ -70,7 +70,7 @@ func selection(check session.Check) []string {
 	case "pytest":
 		list, _ := json.Marshal(names) // strings
 		return []string{"POWERMODE_ONLY_PYTEST=" + string(list)}
-	case "node", "jest", "vitest":
+	case "node", "jest", "vitest", "mocha":
 		return []string{"POWERMODE_ONLY_JS=(" + each(func(name string) string {
 			titles := strings.Split(name, " > ")
 			return regexp.QuoteMeta(titles[len(titles)-1])

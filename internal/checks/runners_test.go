@@ -176,6 +176,7 @@ func TestJavaScript(t *testing.T) {
 		{"node", "node --test", "const { describe, it } = require('node:test');", "NODE_OPTIONS= node --test --test-reporter=tap calc.test.js"},
 		{"jest", "jest", "", "NODE_OPTIONS=--no-warnings jest --json --outputFile own.json calc"},
 		{"vitest", "vitest --globals", "", "vitest run --globals --reporter=junit --outputFile=own.xml"},
+		{"mocha", "mocha calc.test.js", "", "mocha --no-warnings --parallel --jobs 2 --reporter dot calc.test.js"},
 	} {
 		t.Run(c.runner, func(t *testing.T) {
 			t.Parallel()
@@ -185,13 +186,24 @@ func TestJavaScript(t *testing.T) {
 			f.want(f.run(c.other), c.runner, jsResults)
 
 			f.write(files{"calc.js": "exports.sum = (;\n"})
-			f.want(f.run(c.script), c.runner, "failed calc.test.js::(suite)")
+			unloaded := "calc.test.js"
+			if c.runner == "mocha" { // which stops at the first file that does not load
+				unloaded = c.runner
+			}
+			f.want(f.run(c.script), c.runner, "failed "+unloaded+"::(suite)")
 			f.write(files{"calc.js": "exports.sum = () => process.exit(0);\n"})
 			if check := f.run(c.script); check.Green() {
 				t.Errorf("an early exit passed: %+v", check)
 			}
 		})
 	}
+}
+
+func TestJestTestsSeeTheArgumentsAsTyped(t *testing.T) {
+	t.Parallel()
+	needs(t, "jest")
+	f := newFolder(t, files{"package.json": "{}", "a.test.js": "test('argv', () => expect(process.argv.slice(2)).toEqual(['-i']));\n"})
+	f.want(f.run("jest -i"), "jest", "passed a.test.js::argv")
 }
 
 var rustProject = files{
@@ -285,6 +297,7 @@ func TestRerunRunsFailuresAlone(t *testing.T) {
 		{"pytest", "pytest", files{"test_a.py": "def test_a(): open('mended')\ndef test_ab(): open('ran', 'w')\n"}},
 		{"node", "node --test", files{"a.test.js": "const { test } = require('node:test');\n" + jsRerun}},
 		{"jest", "jest", files{"package.json": "{}", "a.test.js": jsRerun}},
+		{"mocha", "mocha --ui tdd a.test.js", files{"a.test.js": jsRerun}},
 		{"cargo", "cargo test --lib", with(rustProject, files{"src/lib.rs": `#[test] fn first() { std::fs::read("mended").unwrap(); }
 			#[test] fn second() { std::fs::write("ran", "").unwrap(); }`})},
 	} {

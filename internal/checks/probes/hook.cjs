@@ -32,6 +32,8 @@ function jest() {
   const file = own < 0 ? `${__dirname}/jest.${process.pid}` : args[own].split('=')[1] || args[own + 1];
   begin('jest');
   addOptions(['--json', '--testLocationInResults', ...(own < 0 ? [`--outputFile=${file}`] : [])]);
+  // Jest has read them by then, and tests that run in this process must see what was typed.
+  setImmediate(() => process.argv.splice(2, Infinity, ...args));
   process.on('exit', () => {
     if (!fs.existsSync(file)) return;
     for (const suite of JSON.parse(fs.readFileSync(file, 'utf8')).testResults) {
@@ -57,6 +59,37 @@ function vitest() {
   if (given(/^(-[hv]|--help|--version)$/) || ['list', 'bench', 'init'].includes(args[0])) return;
   begin('vitest');
   addOptions([...(given(/^--reporter/) ? [] : ['--reporter=default']), `--reporter=${__dirname}/vitest.mjs`]);
+}
+
+// Mocha takes one reporter only, so its runner is listened to instead. Its command may hand over to a second
+// process, so the run begins where the test files are loaded.
+function mocha(script) {
+  const home = fs.realpathSync(script).replace(/\/(bin|lib\/cli)\/[^/]+$/, '');
+  if (!fs.existsSync(`${home}/lib/mocha.js`)) return;
+  const { prototype } = require(`${home}/lib/mocha.js`);
+  let begun = false;
+  for (const method of ['loadFiles', 'loadFilesAsync', 'run']) {
+    const original = prototype[method];
+    prototype[method] = function (...parameters) {
+      if (!begun) begin('mocha');
+      begun = true;
+      if (only && !this.options.grep) this.grep(new RegExp(only));
+      const result = original.apply(this, parameters);
+      if (method === 'run') listen(result);
+      return result;
+    };
+  }
+}
+
+function listen(runner) {
+  const report = (outcome) => (test, error) => {
+    const title = test.titlePath().join(' > ');
+    const isHook = test.type === 'hook';
+    const explanation = error && [isHook && title, !error.stack?.includes(error.message) && error.message, error.stack].filter(Boolean).join('\n');
+    record({ file: test.file, name: isHook ? '' : title, outcome, message: explanation, seconds: test.duration / 1000 });
+  };
+  runner.on('pass', report('passed')).on('fail', report('failed')).on('pending', report('skipped'));
+  runner.once('end', () => record({ state: 'end' }));
 }
 
 // Node has read its own options by now, so it is started again with one more reporter.
@@ -97,4 +130,5 @@ if (process.env.POWERMODE_RUN && process.env.NODE_TEST_CONTEXT) {
   if (process.execArgv.includes('--test')) nodeTest();
   else if (/\/(\.bin\/jest|jest(-cli)?\/bin\/jest(\.js)?|bin\/jest)$/.test(script)) jest();
   else if (/\/(\.?bin\/vitest|vitest\/vitest\.mjs)$/.test(script)) vitest();
+  else if (/\/(\.?bin\/_?mocha(\.js)?|mocha\/lib\/cli\/cli\.js)$/.test(script)) mocha(script);
 }
