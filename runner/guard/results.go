@@ -116,6 +116,7 @@ func (c *comparison) family(test session.Test) string {
 // keptRunning refuses each test that ran before, and no longer does. A case that passed may take another name,
 // as cases are often named after values, so long as its test has no fewer of them.
 func (c *comparison) keptRunning(before, now session.Check) {
+	identity := c.unnumbered()
 	running, skipped, spare := map[string]int{}, map[string]bool{}, map[string]int{}
 	for _, test := range now.Tests {
 		if skipped[identity(test)] = skipped[identity(test)] || !runs(test); runs(test) {
