@@ -30,7 +30,7 @@ func (r *Repo) Drift(ctx context.Context, start *Start) ([]string, error) {
 		return drifted, nil
 	}
 	now, err := r.unignored(ctx)
-	hidden := setOf(start.Untracked)
+	hidden := setOf(slices.Concat(start.Untracked, r.installed))
 	for _, name := range now {
 		_, tracked := slices.BinarySearch(start.Tracked, name)
 		if !tracked && !pinned[name] && !hidden[name] && !slices.ContainsFunc(ancestors([]string{name}), func(dir string) bool { return hidden[dir] }) {

@@ -50,7 +50,7 @@ func (r *Repo) ReadIndex(ctx context.Context, file string) (*Index, error) {
 		return nil, err
 	}
 	index.Tree, index.Unchanged = status.tree, len(status.edits) == 0
-	index.Untracked = slices.Concat(status.untracked, status.promised, state.untracked)
+	index.Untracked = slices.Concat(r.setAsideInstalled(status.untracked), status.promised, state.untracked)
 	index.Uncommitted = &Change{Base: index.Tree, Tree: index.Tree}
 	index.Tracked = slices.DeleteFunc(state.files, func(name string) bool {
 		_, promised := slices.BinarySearch(status.promised, name)

@@ -40,6 +40,8 @@ type Repo struct {
 	// absent holds the tracked files that a sparse checkout leaves out.
 	absent     map[string]bool
 	submodules map[string]*submodule
+	// installed lists the folders of packages that count as ignored, though no rule says so.
+	installed []string
 	// readOnly marks a submodule, which gains no objects.
 	readOnly bool
 

@@ -129,6 +129,11 @@ func (r *Repo) Ignored(ctx context.Context, root *os.Root, paths []string) (igno
 	for _, name := range splitNUL(out) {
 		ignored[path.Clean(name)] = true
 	}
+	for _, name := range paths {
+		if r.isInstalled(name) {
+			ignored[name] = true
+		}
+	}
 	return ignored, nil
 }
 

@@ -46,7 +46,7 @@ func (r *Repo) Start(ctx context.Context) (*Start, error) {
 	if start.Uncommitted, err = r.uncommitted(ctx, head, state); err != nil {
 		return nil, fmt.Errorf("uncommitted changes: %w", err)
 	}
-	start.Tree, start.Untracked = start.Uncommitted.Tree, state.untracked
+	start.Tree, start.Untracked = start.Uncommitted.Tree, r.setAsideInstalled(state.untracked)
 	start.Dirty, start.Tracked = start.Tree != head, start.Uncommitted.Listing(state.files)
 	if dir := r.Prefix + "/"; slices.ContainsFunc(start.Untracked, func(name string) bool { return strings.HasPrefix(dir, name+"/") }) {
 		return nil, fmt.Errorf("git tracks nothing in %s, so a run would see none of it; `git add` it, or pass another --dir", r.Prefix)
