@@ -81,7 +81,7 @@ func (j *job) establish(ctx context.Context) error {
 			continue
 		}
 		if advice := j.triage(baseline); advice != "" {
-			return errors.Join(session.Stopf(session.Environment, "%s", sections(advice, failure)), baseline.view.Close())
+			return errors.Join(session.Stopf(session.Environment, "%s", sections(failure, advice)), baseline.view.Close())
 		}
 		j.baseline = baseline
 		return nil

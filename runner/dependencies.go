@@ -52,14 +52,14 @@ func (j *job) fetch(ctx context.Context, fetches []deps.Fetch, first bool) (fail
 		return "", err
 	}
 	for _, fetch := range fetches {
-		j.journal.Notef("fetching dependencies: %s", plain.Line(fetch.Command, 300))
+		j.journal.Notef("fetching dependencies: %s", plain.Line(fetch.Summary(), 300))
 		check, err := site.fetch(ctx, fetch)
 		if err != nil {
 			return "", errors.Join(err, site.view.Close())
 		}
 		if !check.Green() {
 			j.journal.Notef("that failed: %s", plain.Line(check.Excerpt, 300))
-			failure = cmp.Or(failure, sections("$ "+fetch.Command+"\n"+plain.Clip(check.Excerpt, 1500), j.withheldFrom(check, "--setup-env")))
+			failure = cmp.Or(failure, sections("dependencies could not be fetched:\n$ "+fetch.Summary()+"\n"+plain.Clip(check.Excerpt, 1500), j.withheldFrom(check, "--setup-env")))
 		}
 	}
 	// A new Cargo.lock stays too, since without one cargo asks the registry.

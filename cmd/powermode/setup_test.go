@@ -81,6 +81,7 @@ func TestTriage(t *testing.T) {
 		"virtualenv":       {verify: ".venv/bin/python -m pytest", advice: "the program .venv/bin/python"},
 		"untracked script": {verify: "sh ci/test.sh", loose: files{"ci/test.sh": "true"}, advice: "`git add ci/test.sh`"},
 		"untracked make":   {verify: "make test", loose: files{"Makefile": "test:\n"}, advice: "`git add Makefile`"},
+		"failed fetch":     {verify: "python3 -c 'import left'", tracked: files{"requirements.txt": "--no-index\nleft\n"}, advice: "could not be fetched:\n$ pip install"},
 		"service":          {verify: strings.ReplaceAll(refused, "%s", "5432"), advice: "--allow-port 5432"},
 
 		"own server":         {verify: strings.ReplaceAll(refused, "%s", "8080")},
@@ -93,7 +94,7 @@ func TestTriage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			needs(t, "make", "python3")
+			needs(t, "make", "pip3")
 			p := newProject(t, c.tracked)
 			p.must(c.loose.write(p.repo))
 			r := p.powermode("run", "--verify", c.verify)

@@ -26,6 +26,14 @@ type Fetch struct {
 	Dir, Command string
 }
 
+// Summary is the command, less how pip is reached.
+func (f Fetch) Summary() string {
+	if _, arguments, ok := strings.Cut(f.Command, " -m pip "); ok {
+		return "pip " + arguments
+	}
+	return f.Command
+}
+
 // ecosystem is what is known of one package manager.
 type ecosystem struct {
 	// manifests and locks are patterns for file names. sources are extensions of the files that a fetch reads.
