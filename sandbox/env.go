@@ -9,9 +9,10 @@ import (
 )
 
 // unattended keeps programs from waiting for a person, and from reaching for the host's temporary folder.
+// NO_COLOR is not among them, since it fails the tests of programs that honour it.
 var unattended = []string{
 	"PAGER=cat", "GIT_PAGER=cat", "EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0",
-	"CI=true", "TERM=dumb", "NO_COLOR=1", "TMPDIR=/tmp",
+	"CI=true", "TERM=dumb", "TMPDIR=/tmp",
 	"MANPAGER=cat", "GIT_SEQUENCE_EDITOR=false", "PIP_NO_INPUT=1", "DEBIAN_FRONTEND=noninteractive",
 }
 

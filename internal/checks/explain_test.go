@@ -64,6 +64,11 @@ func TestExcerptFindsTheFailure(t *testing.T) {
 	}
 }
 
+func TestExcerptLooksPastColours(t *testing.T) {
+	noise := repeated("case %d \x1b[32mfine\x1b[0m\n", 9000)
+	contains(t, excerptOf(t, noise+"case 7 \x1b[31mastray\x1b[0m\n"+noise, 4000), "case 7 astray\n")
+}
+
 func TestExcerptOfOrdinaryOutputShowsBothEnds(t *testing.T) {
 	excerpt := excerptOf(t, repeated("row %d\n", 5000), 4000)
 	contains(t, excerpt, "row 0\nrow 1\nrow 2\n", "row 4990\n", "row 4999\n", LogPrefix)

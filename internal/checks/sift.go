@@ -3,6 +3,8 @@ package checks
 import (
 	"bytes"
 	"slices"
+
+	"powermode/internal/plain"
 )
 
 // The sifter looks for two things: words of alarm, and lines unlike the others. Lines that differ only in
@@ -50,6 +52,11 @@ type sifter struct {
 }
 
 func (s *sifter) line(text []byte) {
+	if bytes.IndexByte(text, '\x1b') >= 0 { // a colour's digits would hide the word that follows them
+		if text = []byte(plain.Text(string(text))); len(text) == 0 {
+			return
+		}
+	}
 	line := &s.recent[s.seen%tailLines]
 	*line = logLine{number: s.number, shape: shapeOf(text), text: line.text[:0]}
 	if text[len(text)-1] == '\n' {

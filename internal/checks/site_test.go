@@ -82,7 +82,7 @@ func (f *folder) Touched() (paths []string, err error) {
 func (f *folder) Shell(ctx context.Context, script string, env []string, output io.Writer) (int, bool, error) {
 	cmd := exec.CommandContext(ctx, "bash", "--norc", "-eo", "pipefail", "-c", script)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = f.Path(), output, output
-	cmd.Env = slices.Concat(cmd.Environ(), []string{"CI=true", "NO_COLOR=1", "GOFLAGS=-buildvcs=false"}, env)
+	cmd.Env = slices.Concat(cmd.Environ(), []string{"CI=true", "GOFLAGS=-buildvcs=false"}, env)
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exit.ExitCode(), false, nil
