@@ -55,6 +55,16 @@ func exists(path ...string) bool {
 	return err == nil
 }
 
+// CheckFree refuses an output folder in which the reports of some tasks would take the place of other files.
+func CheckFree(out string, ids []string) error {
+	for _, name := range append([]string{JUnitName, SummaryName, HTMLName}, ids...) {
+		if exists(out, name) {
+			return fmt.Errorf("the reports would write over %s; pass another --out, or remove it", filepath.Join(out, name))
+		}
+	}
+	return nil
+}
+
 // Merge copies the tasks of several runs into a new output folder, in order of id, and returns their report,
 // to be written there. It copies nothing unless all of them can be read and no id comes twice.
 func Merge(runs []Run, out string) (*Report, error) {
@@ -75,6 +85,9 @@ func Merge(runs []Run, out string) (*Report, error) {
 		}
 	}
 	slices.Sort(ids)
+	if err := CheckFree(out, ids); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot use %s as --out: %w", out, errors.Unwrap(err))
 	}

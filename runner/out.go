@@ -77,16 +77,11 @@ func (p *Plan) checkSpare(out string) error {
 	}) {
 		return fmt.Errorf("--out %s holds files of the project; pass a folder of its own, such as %s", out, filepath.Join(out, "powermode"))
 	}
-	names := []string{report.JUnitName, report.SummaryName, report.HTMLName}
+	var ids []string
 	for _, task := range p.tasks {
-		names = append(names, task.ID)
+		ids = append(ids, task.ID)
 	}
-	for _, name := range names {
-		if _, err := os.Lstat(filepath.Join(out, name)); err == nil {
-			return fmt.Errorf("the run would write over %s; pass another --out, or remove it", filepath.Join(out, name))
-		}
-	}
-	return nil
+	return report.CheckFree(out, ids)
 }
 
 func within(name, dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }
