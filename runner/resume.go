@@ -22,6 +22,8 @@ type Resumption struct {
 	// Budget and MaxIterations raise each task's limits, where they are higher.
 	Budget        config.Budget
 	MaxIterations int
+	// ModelNamed means that the model comes from the flag, and not from its variable.
+	ModelNamed bool
 
 	// going maps each task that goes on to the instruction that it gets.
 	going map[string]string
@@ -44,6 +46,9 @@ func (r *Resumption) plan(ctx context.Context, options Options) (*Plan, error) {
 	}
 	if r.Budget.USD <= saved.BudgetUSD { // the run's own limit, given again by the same environment, raises nothing
 		r.Budget.USD = 0
+	}
+	if !r.ModelNamed && options.Model == saved.ModelVariable { // which the run's --model has already overruled
+		options.Model = ""
 	}
 	p, err := openPlan(ctx, saved.restore(options, r.Budget.USD))
 	if err != nil {

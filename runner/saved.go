@@ -30,6 +30,8 @@ type savedPlan struct {
 	Model, Replay string
 	MaxSteps      int
 	BudgetUSD     float64
+	// ModelVariable is what POWERMODE_MODEL held.
+	ModelVariable string `json:",omitempty"`
 	Batch
 	Delivery
 	// Judges marks a run of `verify`.
@@ -50,7 +52,7 @@ func (p *Plan) write() error {
 	encoded, err := json.Marshal(savedPlan{
 		Format: session.Format, Dir: p.dir(), Prefix: p.repo.Prefix, Head: p.repo.Head.String(), Tree: p.start.Tree.String(),
 		Uncommitted: p.start.Uncommitted.Files, Model: o.Model, Replay: o.Replay, MaxSteps: p.config.MaxSteps, BudgetUSD: o.BudgetUSD,
-		Batch: o.Batch, Delivery: o.Delivery, Judges: p.submitted != nil, Tasks: p.tasks,
+		Batch: o.Batch, Delivery: o.Delivery, Judges: p.submitted != nil, Tasks: p.tasks, ModelVariable: p.getenv("POWERMODE_MODEL"),
 	})
 	if err != nil {
 		return err

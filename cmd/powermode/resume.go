@@ -15,6 +15,10 @@ func newResumeCommand() *cobra.Command {
 		Use:   "resume DIR",
 		Short: "Continue the run whose --out was DIR, without paying twice",
 		Args:  cobra.ExactArgs(1),
+		PersistentPreRunE: func(cmd *cobra.Command, args []string) error {
+			options.Resume.ModelNamed = cmd.Flags().Changed("model") // before a variable can fill the flag
+			return applyEnvironment(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Out = args[0]
 			return out.run(cmd, options)
