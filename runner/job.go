@@ -80,7 +80,7 @@ func (p *Plan) runTask(ctx context.Context, task plannedTask) error {
 	}
 	j.seatTeam(client)
 	j.journal.Record("", j.conclude(ctx))
-	j.closeWorkspace()
+	j.leaveWorkspace(ctx)
 	return j.journal.Close()
 }
 

@@ -1,11 +1,13 @@
 package runner
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"powermode/internal/gitrepo"
 	"powermode/internal/plain"
@@ -58,6 +60,25 @@ func (j *job) keyFiles() (paths []string) {
 		}
 	}
 	return paths
+}
+
+// leaveWorkspace is closeWorkspace, except that a cancelled run does not wait for a large copy to be removed.
+// The next run clears what is left.
+func (j *job) leaveWorkspace(ctx context.Context) {
+	const grace = 500 * time.Millisecond
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		j.closeWorkspace()
+	}()
+	select {
+	case <-closed:
+	case <-ctx.Done():
+		select {
+		case <-closed:
+		case <-time.After(grace):
+		}
+	}
 }
 
 func (j *job) closeWorkspace() {
