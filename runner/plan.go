@@ -16,6 +16,7 @@ import (
 	"powermode/internal/secrets"
 	"powermode/internal/session"
 	"powermode/report"
+	"powermode/roles/tools/search"
 )
 
 // Options is what the operator asks for.
@@ -64,6 +65,8 @@ type Plan struct {
 	models  *models
 	crew    *crew
 	tasks   []plannedTask
+	// sieve speeds up the searches of all tasks.
+	sieve search.Sieve
 	// submitted is the change to judge, if the run has a Base.
 	submitted *gitrepo.Change
 	// resumption is set if the run goes on from an earlier one.

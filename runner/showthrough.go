@@ -23,22 +23,19 @@ func (s *site) touchedSet() (map[string]bool, error) {
 	return set, err
 }
 
-// Source reads unchanged files from the checkout itself, which is about twice as fast as through the overlay.
+// Source reads unchanged files from the checkout itself, which is faster than through the overlay.
 func (s *site) Source() (search.Source, func(), error) {
+	source := search.Source{View: s.Root()}
 	if !s.showsCheckout() {
-		return func(string) *os.Root { return s.Root() }, func() {}, nil
+		return source, func() {}, nil
 	}
 	touched, err := s.touchedSet()
 	if err != nil {
-		return nil, nil, err
+		return source, nil, err
 	}
-	checkout, err := os.OpenRoot(s.job.repo.Root)
-	return func(path string) *os.Root {
-		if touched[path] || !s.job.tracked(path) {
-			return s.Root()
-		}
-		return checkout
-	}, func() { checkout.Close() }, err
+	source.Sieve, source.Stable = &s.job.sieve, func(path string) bool { return !touched[path] && s.job.tracked(path) }
+	source.Checkout, err = os.OpenRoot(s.job.repo.Root)
+	return source, func() { source.Checkout.Close() }, err
 }
 
 // Claim undoes the user's edit to a file that a tool is about to change.

@@ -119,7 +119,7 @@ func (w *Workspace) searchLog(ctx context.Context, given string, pattern *search
 	}
 	defer logs.Close()
 	pattern.Binary = true
-	found, err := search.Files(ctx, func(string) *os.Root { return logs }, []string{strings.TrimPrefix(given, checks.LogPrefix)}, pattern, keep)
+	found, err := search.Files(ctx, search.Source{View: logs}, []string{strings.TrimPrefix(given, checks.LogPrefix)}, pattern, keep)
 	for i := range found.Lines {
 		found.Lines[i].Path = given
 	}

@@ -3,8 +3,6 @@ package search
 import (
 	"bytes"
 	"context"
-	"os"
-	"path"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -18,64 +16,76 @@ const (
 	keptOfLine = 300
 )
 
-// scanner searches one file after another. It keeps their folder open, because os.Root would walk down to
-// it again for each.
+// scanner searches one file after another.
 type scanner struct {
+	opener
 	source    Source
 	pattern   *Pattern
 	automaton *automaton
 	result    *Result
 	room      int
+	// learning means that files go into the source's sieve.
+	learning bool
 
-	root    *os.Root
-	dirName string
-	dir     *os.File
-	buffer  []byte
+	buffer []byte
 	// ahead holds where each needle next occurs.
 	ahead []int
 }
 
-func (s *scanner) close() {
-	if s.dir != nil {
-		s.dir.Close()
-	}
-}
-
-func (s *scanner) open(name string) (int, error) {
-	dirName, base := path.Split(name)
-	if root := s.source(name); s.dir == nil || root != s.root || dirName != s.dirName {
-		s.close()
-		var err error
-		if s.dir, err = root.OpenFile(dirName+".", os.O_RDONLY|unix.O_DIRECTORY, 0); err != nil {
-			return 0, err
-		}
-		s.root, s.dirName = root, dirName
-	}
-	// With O_NONBLOCK a FIFO reads as empty.
-	return unix.Openat(int(s.dir.Fd()), base, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-}
-
 // file passes over what it cannot read, as grep -s does.
 func (s *scanner) file(ctx context.Context, name string) {
-	fd, err := s.open(name)
+	root, sieve := s.source.View, (*Sieve)(nil)
+	if s.source.Stable != nil && s.source.Stable(name) {
+		root = s.source.Checkout
+		known, room := s.source.Sieve.lookup(name)
+		if known != nil && !known.admits(s.pattern.needles) {
+			return
+		}
+		if known == nil && room && s.learning {
+			sieve = s.source.Sieve
+		}
+	}
+	fd, err := s.open(root, name)
 	if err != nil {
 		return
 	}
 	defer unix.Close(fd)
+	var seen filter
+	before := s.result.Total
+	whole := s.pieces(ctx, fd, func(text []byte, number int) {
+		s.lines(name, text, number)
+		if sieve != nil {
+			if seen == nil {
+				seen = newFilter(len(text))
+			}
+			seen.add(text)
+		}
+	})
+	if sieve != nil && whole {
+		sieve.store(name, seen)
+	}
+	if s.result.Total > before {
+		s.result.Files++
+	}
+}
+
+// pieces gives a file to visit in runs of whole lines, each with the number of its first, and reports whether
+// it got to the end. A binary file counts as empty.
+func (s *scanner) pieces(ctx context.Context, fd int, visit func(text []byte, number int)) bool {
 	if s.buffer == nil {
 		s.buffer = make([]byte, bufferSize)
 	}
-	before, number, held := s.result.Total, 1, 0
+	number, held := 1, 0
 	for first := true; ctx.Err() == nil; first = false {
-		n, _ := unix.Read(fd, s.buffer[held:])
+		n, err := unix.Read(fd, s.buffer[held:])
 		held += max(n, 0)
-		text := s.buffer[:held]
-		if first && !s.pattern.Binary && IsBinary(text) {
-			return
+		if first && !s.pattern.Binary && IsBinary(s.buffer[:held]) {
+			held = 0
 		}
+		text := s.buffer[:held]
 		if held < len(s.buffer) { // a regular file reads short only at its end
-			s.lines(name, text, number)
-			break
+			visit(text, number)
+			return err == nil
 		}
 		end := bytes.LastIndexByte(text, '\n') + 1
 		if end == 0 && held < longestLine {
@@ -85,13 +95,11 @@ func (s *scanner) file(ctx context.Context, name string) {
 		if end == 0 {
 			end = held
 		}
-		s.lines(name, text[:end], number)
+		visit(text[:end], number)
 		number += bytes.Count(text[:end], newline)
 		held = copy(s.buffer, text[end:])
 	}
-	if s.result.Total > before {
-		s.result.Files++
-	}
+	return false
 }
 
 var newline = []byte("\n")

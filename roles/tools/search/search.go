@@ -26,8 +26,14 @@ type Result struct {
 	Total, Files int
 }
 
-// Source returns the root under which a path is to be read.
-type Source func(path string) *os.Root
+// Source is where files are read from.
+type Source struct {
+	View *os.Root
+	// Stable, if set, picks the files that never change. They are read from Checkout, and may go in Sieve.
+	Stable   func(path string) bool
+	Checkout *os.Root
+	Sieve    *Sieve
+}
 
 // batchSize is how many files a worker takes at a time.
 const batchSize = 64
@@ -35,6 +41,7 @@ const batchSize = 64
 // Files searches the regular text files among paths, and keeps the first keep matches.
 func Files(ctx context.Context, source Source, paths []string, pattern *Pattern, keep int) (Result, error) {
 	batches := slices.Collect(slices.Chunk(paths, batchSize))
+	learning := source.Stable != nil && len(pattern.needles) > 0 && source.Sieve.learning(len(paths))
 	results := make([]Result, len(batches))
 	var (
 		workers    sync.WaitGroup
@@ -42,7 +49,7 @@ func Files(ctx context.Context, source Source, paths []string, pattern *Pattern,
 	)
 	for range min(runtime.GOMAXPROCS(0), len(batches)) {
 		workers.Go(func() {
-			s := scanner{source: source, pattern: pattern, automaton: newAutomaton(pattern.program)}
+			s := scanner{source: source, pattern: pattern, automaton: newAutomaton(pattern.program), learning: learning}
 			defer s.close()
 			for ctx.Err() == nil {
 				// Batches are taken in order, so all that has been kept so far comes before this one.

@@ -1,9 +1,12 @@
 package search
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,7 +32,7 @@ func searchTexts(t *testing.T, expression string, keep int, texts ...string) Res
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := Files(t.Context(), func(string) *os.Root { return root }, paths, pattern, keep)
+	result, err := Files(t.Context(), Source{View: root}, paths, pattern, keep)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,4 +103,39 @@ func TestKeepsTheFirstAndCountsAll(t *testing.T) {
 func FuzzSearch(f *testing.F) {
 	f.Add(`(?i)\bkey$|^$`, "a KEY\r\n\nmonkey")
 	f.Fuzz(agreeWithRegexp)
+}
+
+// A sieve may only make a search faster, and must spare it most files.
+func TestSieveChangesNoResult(t *testing.T) {
+	random, dir := rand.New(rand.NewPCG(9, 10)), t.TempDir()
+	words := strings.Fields("parse PARSE Config é node_ 12 x ( . \x00")
+	var paths []string
+	for i := range sieveWorthy {
+		text := strings.ReplaceAll(randomText(random, words[:len(words)-min(1, i%50)], 12), ".", "\n")
+		if i == 7 {
+			text = strings.Repeat("filler\n", bufferSize/3) + "parse12"
+		}
+		paths = append(paths, fmt.Sprintf("a%d/b%d/%d", i%3, i%5, i))
+		if err := errors.Join(os.MkdirAll(filepath.Join(dir, filepath.Dir(paths[i])), 0o777), os.WriteFile(filepath.Join(dir, paths[i]), []byte(text), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	slices.Sort(paths)
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer root.Close()
+	sieved := Source{View: root, Checkout: root, Sieve: &Sieve{}, Stable: func(string) bool { return true }}
+	for _, expression := range []string{"x", "x", "parse12", "(?i)parseconfig", "éé", `Config\(|node_12`, "12", `[A-Z]\d`} {
+		pattern, _ := Compile(expression)
+		want, _ := Files(t.Context(), Source{View: root}, paths, pattern, 10_000)
+		if got, _ := Files(t.Context(), sieved, paths, pattern, 10_000); !reflect.DeepEqual(got, want) || want.Total == 0 {
+			t.Errorf("%s: %d matches, want %d", expression, got.Total, want.Total)
+		}
+	}
+	absent, _ := Compile("absent")
+	if opened := slices.DeleteFunc(paths, func(path string) bool { return !sieved.Sieve.filters[path].admits(absent.needles) }); len(opened) > sieveWorthy/10 {
+		t.Errorf("%d files would be opened for a text that none has", len(opened))
+	}
 }
