@@ -29,10 +29,27 @@ func (j *job) survey(ctx context.Context) (*outcome, error) {
 	if j.baseline.green && j.task.When == config.Failing {
 		return &outcome{status: session.Unchanged, detail: "the checks already pass"}, j.baseline.view.Close()
 	}
-	if err := j.baseline.keep(ctx, func(string) bool { return true }); err != nil || j.baseline.green {
-		return nil, err
+	return nil, j.settleBaseline(ctx)
+}
+
+// settleBaseline rules out flakes, and keeps the baseline's caches. The rerun needs a view of its own only
+// if the checks changed files, as a hook that repairs them does.
+func (j *job) settleBaseline(ctx context.Context) error {
+	baseline, everything := j.baseline, func(string) bool { return true }
+	if baseline.green {
+		return baseline.keep(ctx, everything)
 	}
-	return nil, j.ruleOutFlakes(ctx)
+	if change, err := baseline.differences(ctx); err == nil && change.Empty() {
+		return errors.Join(j.ruleOutFlakes(ctx, baseline.site), baseline.keep(ctx, everything))
+	}
+	if err := baseline.keep(ctx, everything); err != nil {
+		return err
+	}
+	site, err := j.open(ctx, sandbox.Access{}, nil)
+	if err != nil {
+		return err
+	}
+	return errors.Join(j.ruleOutFlakes(ctx, site), site.view.Close())
 }
 
 // condition reports whether the task's `if` holds. One that cannot run is an error, not an answer.

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,7 +14,6 @@ import (
 	"powermode/internal/checks/deps"
 	"powermode/internal/plain"
 	"powermode/internal/session"
-	"powermode/sandbox"
 )
 
 // triage says what a baseline lacks in its environment, if that is why it fails.
@@ -70,15 +68,11 @@ func (j *job) withheldFrom(check session.Check, flag string) string {
 	return ""
 }
 
-// ruleOutFlakes runs the baseline's failures again, as every later trial will see them. What passes now is
+// ruleOutFlakes runs the baseline's failures again in site. What passes now is
 // flaky, and counts as having passed, so that no change gets the credit for it.
-func (j *job) ruleOutFlakes(ctx context.Context) error {
-	site, err := j.open(ctx, sandbox.Access{}, nil)
-	if err != nil {
-		return err
-	}
+func (j *job) ruleOutFlakes(ctx context.Context, site *site) error {
 	results, flaky, err := j.rerunFailures(ctx, site)
-	if err = errors.Join(err, site.view.Close()); err != nil || len(flaky) == 0 {
+	if err != nil || len(flaky) == 0 {
 		return err
 	}
 	names := plain.Line(strings.Join(flaky, ", "), 600)
