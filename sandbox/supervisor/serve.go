@@ -26,7 +26,7 @@ func init() {
 		if err := serve(); !errors.Is(err, io.EOF) {
 			fmt.Fprintln(os.Stderr, err)
 		}
-		os.Exit(0)
+		unix.Exit(0) // os.Exit would linger for a second under the race detector
 	}()
 	select {}
 }
