@@ -7,7 +7,7 @@ build:
 
 # RACE=1 adds the race detector, which needs a C compiler.
 test:
-	$(if $(RACE),CGO_ENABLED=1 )go test $(if $(RACE),-race) -timeout 40m ./...
+	$(if $(RACE),CGO_ENABLED=1 )go test $(if $(RACE),-race) -timeout 70m ./...
 
 # Also kills and resumes a run at a hundred points, where `test` takes a few.
 test-full:

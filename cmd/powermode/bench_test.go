@@ -59,7 +59,7 @@ func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 // BenchmarkLargeRepository has 100,000 tracked files, and 30,000 ignored ones.
 func BenchmarkLargeRepository(b *testing.B) {
 	p := newProject(b, calcProject, files{".gitignore": "node_modules/\n"}, sourceFiles("src", 100_000), sourceFiles("node_modules", 30_000))
-	p.sh("git -c gc.autoDetach=false gc -q --prune=now || :; git status; sync")
+	p.sh("git repack -adq; git status; sync")
 	task := p.task("verify: sh test.sh")
 	b.Run("task", func(b *testing.B) {
 		const further = 10
@@ -85,6 +85,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 // benchmarkGrep times a run's first search, by its journal, beside ripgrep.
 func (p *project) benchmarkGrep(b *testing.B, pattern string) {
 	needs(b, "rg")
+	p.sh("rg --count . src >/dev/null") // so that neither pays for a cold cache
 	var ours, theirs time.Duration
 	for b.Loop() {
 		p.script(fmt.Sprintf(`architect: grep {"pattern": %q}`, pattern))

@@ -48,7 +48,7 @@ func modelEnv(url string) []string {
 }
 
 // commitAll makes the current folder a repository with one commit.
-const commitAll = "git init -q -b main && git add -A && git commit -q --allow-empty -m start"
+const commitAll = "git init -q -b main && git add -A && git -c gc.auto=0 commit -q --allow-empty -m start"
 
 // calcProject is the smallest project with a bug: `sh test.sh` fails until calc.sh adds.
 var calcProject = files{
