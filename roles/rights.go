@@ -29,7 +29,7 @@ func (r rights) admit(name string) (tools.Tool, error) {
 	}
 	permission := r.permission(tool)
 	if permission.Level == config.Allow {
-		return tool, nil
+		return tool, tool.Unavailable
 	}
 	rule := fmt.Sprintf("%s is %q by %s", name, permission.Level, cmp.Or(permission.Setting, "default"))
 	if permission.Level == config.Ask {
@@ -57,10 +57,10 @@ func (r rights) lack(name string) error {
 	return fmt.Errorf("there is no tool %q; %s", name, config.Suggest(name, offered))
 }
 
-// offered describes the tools that are not denied.
+// offered describes the tools that are neither denied nor unavailable.
 func (r rights) offered() (specs []model.Tool) {
 	for _, tool := range r.role.tools {
-		if r.permission(tool).Level != config.Deny {
+		if tool.Unavailable == nil && r.permission(tool).Level != config.Deny {
 			specs = append(specs, tool.Spec())
 		}
 	}

@@ -85,13 +85,13 @@ func (j *job) newTeam(client model.Client) *roles.Team {
 	return &roles.Team{Client: client, Journal: j.journal, Config: j.config, Secrets: j.secrets, Model: j.options.Model, Seat: j.seatOf(j.task.Task)}
 }
 
-// equipTeam does what only a task that comes to need a model pays for. Lint compares with the start plus
-// the files of before. The caller must call dismiss when the last session has ended.
+// equipTeam does what only a task that comes to need a model pays for. The caller must call dismiss when
+// the last session has ended.
 func (j *job) equipTeam(ctx context.Context, before []gitrepo.File) (dismiss func(), err error) {
 	if j.team.Project, err = j.describeProject(ctx); err != nil {
 		return nil, err
 	}
-	j.team.Lint = tools.Lint((&linter{job: j, before: before}).lint)
+	j.team.Lint = j.lintTool(before)
 	disconnectServers, disconnectTeam := j.connectServers(ctx, j.crew.servers), j.crew.connect(j.task.ID, j.team)
 	return func() {
 		disconnectTeam()

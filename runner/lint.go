@@ -22,6 +22,7 @@ import (
 // linter runs a task's linters, each time in a view of its own, so that one which fixes files changes nothing.
 type linter struct {
 	*job
+	commands []string
 	// before turns the start into the baseline, which for a review is the state before the change.
 	before []gitrepo.File
 
@@ -39,17 +40,24 @@ type linting struct {
 	failures []string
 }
 
+// lintTool returns the lint tool, which compares with the start plus the files of before.
+func (j *job) lintTool(before []gitrepo.File) tools.Tool {
+	commands := j.config.Lint
+	if commands == nil {
+		commands = detectLinters(j.work)
+	}
+	tool := tools.Lint((&linter{job: j, commands: commands, before: before}).lint)
+	if len(commands) == 0 {
+		tool.Unavailable = errors.New("this project has no linter; `lint` in the config would name one")
+	}
+	return tool
+}
+
 // lint compares the diagnostics of the work so far with the baseline's.
 func (l *linter) lint(ctx context.Context) (tools.Lints, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	lints := tools.Lints{Commands: l.config.Lint}
-	if lints.Commands == nil {
-		lints.Commands = detectLinters(l.work)
-	}
-	if len(lints.Commands) == 0 {
-		return lints, errors.New("this project has no linter; `lint` in the config would name one")
-	}
+	lints := tools.Lints{Commands: l.commands}
 	change, err := l.work.differences(ctx)
 	if err != nil {
 		return lints, err

@@ -37,6 +37,8 @@ const (
 type Tool struct {
 	Name   string
 	Effect Effect
+	// Unavailable, if set, is why no call could work here. Such a tool is not offered.
+	Unavailable error
 	// Spec is how the tool is offered.
 	Spec func() model.Tool
 	// Run returns an error that the model can act on. A *Denied is also reported; a *session.Stop ends the task.
