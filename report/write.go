@@ -49,9 +49,7 @@ func (r *Report) Write(dir string) error {
 			}
 		}
 		if err == nil {
-			patch := newDraft(filepath.Join(dir, task.ID, PatchName))
-			_, _ = patch.Write(task.Patch) // commit has the error
-			errs = append(errs, patch.commit())
+			errs = append(errs, WriteFile(filepath.Join(dir, task.ID, PatchName), task.Patch))
 		}
 	}
 	for _, out := range outputs {
@@ -59,6 +57,13 @@ func (r *Report) Write(dir string) error {
 		errs = append(errs, out.commit())
 	}
 	return errors.Join(errs...)
+}
+
+// WriteFile makes a file of an output folder appear whole or not at all.
+func WriteFile(path string, data []byte) error {
+	file := newDraft(path)
+	_, _ = file.Write(data) // commit has the error
+	return file.commit()
 }
 
 // draft makes a file appear whole or not at all. It does not sync, since the journal can give it again.

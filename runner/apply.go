@@ -32,7 +32,7 @@ type Delivery struct {
 func (j *job) apply(ctx context.Context, change *gitrepo.Change, ended *session.TaskEnded) error {
 	// The patch comes first: a hook framework may undo all that follows.
 	patch := filepath.Join(j.Out, j.task.ID, report.PatchName)
-	if err := os.WriteFile(patch, ended.Patch, 0o666); err != nil {
+	if err := report.WriteFile(patch, ended.Patch); err != nil {
 		return err
 	}
 	withheld, err := j.write(ctx, change)

@@ -38,8 +38,10 @@ const (
 // Run carries out the plan and writes its reports. The error is for a journal or report that could not
 // be written; how each task ended is in the report.
 func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
-	if err := p.save(); err != nil {
-		return nil, err
+	if p.resumption == nil { // which has saved its own
+		if err := p.save(); err != nil {
+			return nil, err
+		}
 	}
 	ctx, hangUp := p.crew.listen(ctx, p.Out)
 	defer hangUp()
@@ -89,10 +91,8 @@ type batch struct {
 
 // take runs a task, or skips it if the batch has stopped.
 func (b *batch) take(ctx context.Context, task plannedTask) {
-	if b.resumption != nil {
-		if _, goesOn := b.resumption.going[task.ID]; !goesOn { // nor does its old ending stop the batch again
-			return
-		}
+	if b.settled(task) { // nor does its old ending stop the batch again
+		return
 	}
 	if why := b.whyNot(task); why != "" {
 		b.note(session.TaskEnded{Status: session.Skipped}, b.skip(task, why))
@@ -101,10 +101,9 @@ func (b *batch) take(ctx context.Context, task plannedTask) {
 	if task.Combines {
 		task = b.withMembers(task)
 	}
-	runErr := b.runTask(ctx, task)
-	ended, err := b.endingOf(task.ID)
-	if runErr != nil {
-		ended, err = failure(runErr), fmt.Errorf("%s: %w", task.ID, runErr)
+	ended, err := b.runTask(ctx, task)
+	if err != nil {
+		ended, err = failure(err), fmt.Errorf("%s: %w", task.ID, err)
 	}
 	b.note(ended, err)
 }
@@ -161,22 +160,7 @@ func (p *Plan) skip(task plannedTask, why string) error {
 	if err != nil {
 		return err
 	}
-	journal.Record("", session.TaskStarted{
-		Format: session.Format, Title: task.Title, Goal: task.GoalText(), Verify: task.Verify, Directory: p.dir(), Base: p.repo.Head.String(),
-	})
+	journal.Record("", p.started(task))
 	journal.Record("", session.TaskEnded{Status: session.Skipped, Detail: why})
 	return journal.Close()
-}
-
-// endingOf reads how a task of this run ended.
-func (p *Plan) endingOf(id string) (ended session.TaskEnded, err error) {
-	for event, err := range session.ReadJournal(filepath.Join(p.Out, id)) {
-		if err != nil {
-			return ended, err
-		}
-		if data, ok := event.Data.(session.TaskEnded); ok {
-			ended = data
-		}
-	}
-	return ended, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -205,4 +206,17 @@ func (j *job) sources(result *outcome) (commits []signed) {
 		}
 	}
 	return commits
+}
+
+// endingOf reads how a task of this run ended.
+func (p *Plan) endingOf(id string) (ended session.TaskEnded, err error) {
+	for event, err := range session.ReadJournal(filepath.Join(p.Out, id)) {
+		if err != nil {
+			return ended, err
+		}
+		if data, ok := event.Data.(session.TaskEnded); ok {
+			ended = data
+		}
+	}
+	return ended, nil
 }

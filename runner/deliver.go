@@ -3,13 +3,13 @@ package runner
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"powermode/internal/gitrepo"
+	"powermode/internal/lazy"
 	"powermode/internal/plain"
 	"powermode/internal/session"
 )
@@ -111,7 +111,7 @@ func (j *job) standsAt(tree gitrepo.Hash) bool {
 
 // forgeDirective matches what a forge would obey in a model's text: words that skip CI or close an issue,
 // mentions, and trailers.
-var forgeDirective = regexp.MustCompile(`(?im)\[(skip[ -]\w+|\w+[ -]skip|no ci)\]|\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +\S*#\d|\B@\w|^[\w-]+-(by|task|tree|spec|relaxed|repair|dirty|evidence|checks) *:`)
+var forgeDirective = lazy.Regexp(`(?im)\[(skip[ -]\w+|\w+[ -]skip|no ci)\]|\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +\S*#\d|\B@\w|^[\w-]+-(by|task|tree|spec|relaxed|repair|dirty|evidence|checks) *:`)
 
 // These start the paragraphs that follow the account in a commit's message.
 const (
@@ -121,7 +121,7 @@ const (
 )
 
 func (j *job) commitMessage(result *outcome) string {
-	account := forgeDirective.ReplaceAllStringFunc(plain.Clip(plain.Text(result.answer), 4000), strings.NewReplacer("[", "(", "]", ")", "#", "issue ", ":", ",", "@", "@\u200b").Replace)
+	account := forgeDirective().ReplaceAllStringFunc(plain.Clip(plain.Text(result.answer), 4000), strings.NewReplacer("[", "(", "]", ")", "#", "issue ", ":", ",", "@", "@\u200b").Replace)
 	var goal string
 	if text := strings.TrimSpace(plain.Clip(plain.Text(j.task.Goal), 1000)); strings.TrimSuffix(text, ".") != j.task.Title && text != "" {
 		goal = goalLabel + text

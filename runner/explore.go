@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"powermode/internal/lazy"
 	"powermode/roles"
 	"powermode/roles/tools"
 )
@@ -36,13 +36,13 @@ type citation struct {
 	first, last int
 }
 
-var citationPattern = regexp.MustCompile(`([\pL\pN_./@+~-]+):L?(\d{1,9})(?:[-–]L?(\d{1,9}))?`)
+var citationPattern = lazy.Regexp(`([\pL\pN_./@+~-]+):L?(\d{1,9})(?:[-–]L?(\d{1,9}))?`)
 
 // citations finds the passages that a text cites, and joins those that overlap.
 func citations(text string) []citation {
 	const around = 8 // lines shown beside one that is cited alone
 	var found []citation
-	for _, match := range citationPattern.FindAllStringSubmatch(text, -1) {
+	for _, match := range citationPattern().FindAllStringSubmatch(text, -1) {
 		first, _ := strconv.Atoi(match[2])
 		last, err := strconv.Atoi(match[3])
 		if err != nil {

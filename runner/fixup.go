@@ -6,9 +6,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"powermode/internal/config"
+	"powermode/internal/environ"
 	"powermode/internal/gitrepo"
 	"powermode/internal/session"
 	"powermode/runner/guard"
@@ -37,14 +37,7 @@ func (p *Plan) openIndex(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *Plan) getenv(name string) string {
-	for _, pair := range p.options.Environ {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (p *Plan) getenv(name string) string { return environ.Get(p.options.Environ, name) }
 
 // confineToStaged fills {{files}} with the staged files in the task's scope, and lets only those change.
 func (p *Plan) confineToStaged(t *plannedTask) (err error) {

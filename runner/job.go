@@ -64,24 +64,30 @@ func (p *Plan) newJob(task plannedTask) *job {
 }
 
 // runTask records a task from start to end. Only a failure to record is an error.
-func (p *Plan) runTask(ctx context.Context, task plannedTask) error {
-	if p.settled(task) {
-		return nil
-	}
+func (p *Plan) runTask(ctx context.Context, task plannedTask) (ended session.TaskEnded, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	j := p.newJob(task)
 	client, observe, err := p.modelFor(task, stop)
 	if err != nil {
-		return err
+		return ended, err
 	}
 	if err := j.openJournal(observe); err != nil {
-		return err
+		return ended, err
 	}
 	j.seatTeam(client)
-	j.journal.Record("", j.conclude(ctx))
+	ended = j.conclude(ctx)
+	j.journal.Record("", ended)
 	j.leaveWorkspace(ctx)
-	return j.journal.Close()
+	return ended, j.journal.Close()
+}
+
+// started is the first event of a task's journal.
+func (p *Plan) started(task plannedTask) session.TaskStarted {
+	return session.TaskStarted{
+		Format: session.Format, Title: task.Title, Goal: task.GoalText(), Verify: task.Verify, Directory: p.dir(), Prefix: p.repo.Prefix,
+		Base: p.repo.Head.String(), Branch: p.startingBranch(), Member: !p.isResult(task), Replay: p.options.Replay != "",
+	}
 }
 
 // seatTeam gives the task's sessions their model: first what the journal remembers, then the real one, under

@@ -8,10 +8,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"powermode/internal/gitrepo"
+	"powermode/internal/paths"
 	"powermode/internal/session"
 	"powermode/report"
 )
@@ -73,7 +73,7 @@ func (p *Plan) claimOut(out string) (string, error) {
 // which the checks could not see there.
 func (p *Plan) checkSpare(out string) error {
 	if dir := p.repo.Relative(out); dir == "." || dir != "" && slices.ContainsFunc(p.start.Tracked, func(file string) bool {
-		return within(file, dir) && !slices.Contains([]string{".gitkeep", ".keep", ".gitignore"}, path.Base(file))
+		return paths.Within(file, dir) && !slices.Contains([]string{".gitkeep", ".keep", ".gitignore"}, path.Base(file))
 	}) {
 		return fmt.Errorf("--out %s holds files of the project; pass a folder of its own, such as %s", out, filepath.Join(out, "powermode"))
 	}
@@ -84,16 +84,14 @@ func (p *Plan) checkSpare(out string) error {
 	return report.CheckFree(out, ids)
 }
 
-func within(name, dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }
-
 // hideOut keeps an output folder inside the checkout out of every view. A check that searches the project
 // would otherwise find the journals, and one task could read another's.
 func (p *Plan) hideOut() {
 	out := p.repo.Relative(p.Out)
 	if out == "" || gitrepo.InGitDir(out) ||
-		slices.ContainsFunc(p.start.Tracked, func(file string) bool { return within(file, out) }) ||
-		slices.ContainsFunc(p.start.Untracked, func(hidden string) bool { return within(out, hidden) }) {
+		slices.ContainsFunc(p.start.Tracked, func(file string) bool { return paths.Within(file, out) }) ||
+		paths.WithinAny(out, p.start.Untracked) {
 		return
 	}
-	p.start.Untracked = append(slices.DeleteFunc(p.start.Untracked, func(hidden string) bool { return within(hidden, out) }), out)
+	p.start.Untracked = append(slices.DeleteFunc(p.start.Untracked, func(hidden string) bool { return paths.Within(hidden, out) }), out)
 }

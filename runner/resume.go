@@ -66,7 +66,7 @@ func (r *Resumption) plan(ctx context.Context, options Options) (*Plan, error) {
 			return nil, err
 		}
 	}
-	return p, p.write()
+	return p, p.save()
 }
 
 // restore adds what the run was started with to what is given now.
@@ -162,10 +162,7 @@ func (j *job) openJournal(observe session.Observer) (err error) {
 		return err
 	}
 	if j.past.started == nil {
-		j.journal.Record("", session.TaskStarted{
-			Format: session.Format, Title: j.task.Title, Goal: j.task.GoalText(), Verify: j.task.Verify,
-			Directory: j.dir(), Prefix: j.repo.Prefix, Base: j.repo.Head.String(), Branch: j.startingBranch(), Member: !j.isResult(j.task), Replay: j.options.Replay != "",
-		})
+		j.journal.Record("", j.started(j.task))
 	}
 	if j.resumption == nil {
 		return nil

@@ -10,6 +10,7 @@ import (
 
 	"powermode/internal/gitrepo"
 	"powermode/internal/session"
+	"powermode/report"
 )
 
 // planName is the file that holds a run's savedPlan. It is there before the first task starts, so that a run
@@ -39,16 +40,8 @@ type savedPlan struct {
 	Tasks  []plannedTask
 }
 
-// save writes the plan of a run that is starting.
 func (p *Plan) save() error {
-	if p.resumption != nil {
-		return nil
-	}
-	return p.write()
-}
-
-func (p *Plan) write() error {
-	o, path := p.options, filepath.Join(p.Out, planName)
+	o := p.options
 	encoded, err := json.Marshal(savedPlan{
 		Format: session.Format, Dir: p.dir(), Prefix: p.repo.Prefix, Head: p.repo.Head.String(), Tree: p.start.Tree.String(),
 		Uncommitted: p.start.Uncommitted.Files, Model: o.Model, Replay: o.Replay, MaxSteps: p.config.MaxSteps, BudgetUSD: o.BudgetUSD,
@@ -57,11 +50,7 @@ func (p *Plan) write() error {
 	if err != nil {
 		return err
 	}
-	draft := path + ".part"
-	if err := os.WriteFile(draft, []byte(p.secrets.MaskJSON(string(encoded))), 0o666); err != nil {
-		return errors.Join(err, os.Remove(draft))
-	}
-	return os.Rename(draft, path)
+	return report.WriteFile(filepath.Join(p.Out, planName), []byte(p.secrets.MaskJSON(string(encoded))))
 }
 
 // loadPlan reads the plan of the run whose output folder is out.

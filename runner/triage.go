@@ -12,6 +12,7 @@ import (
 
 	"powermode/internal/checks"
 	"powermode/internal/checks/deps"
+	"powermode/internal/paths"
 	"powermode/internal/plain"
 	"powermode/internal/session"
 )
@@ -46,7 +47,7 @@ func (j *job) surroundings(site *site) checks.Surroundings {
 		if !absolute {
 			name = path.Join(project.Dir, name)
 		}
-		if !slices.ContainsFunc(j.start.Untracked, func(hidden string) bool { return strings.HasPrefix(name+"/", hidden+"/") }) {
+		if !paths.WithinAny(name, j.start.Untracked) {
 			return ""
 		}
 		if _, err := os.Lstat(filepath.Join(j.repo.Root, name)); err != nil {

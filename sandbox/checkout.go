@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"powermode/internal/paths"
 	"powermode/sandbox/mirror"
 )
 
@@ -113,10 +114,10 @@ func (c checkoutCopy) link(it item) error {
 		}
 		target = filepath.Join(filepath.Dir(it.source), target)
 	}
-	if actual, err := filepath.EvalSymlinks(target); err == nil && !within(target, c.options.Repo) && within(actual, c.options.Repo) {
+	if actual, err := filepath.EvalSymlinks(target); err == nil && !paths.Within(target, c.options.Repo) && paths.Within(actual, c.options.Repo) {
 		target = actual
 	}
-	if within(target, c.options.Repo) {
+	if paths.Within(target, c.options.Repo) {
 		target = c.target + target[len(c.options.Repo):]
 	}
 	return os.Symlink(target, it.path)

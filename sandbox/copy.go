@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"powermode/internal/environ"
+	"powermode/internal/paths"
 	"powermode/sandbox/credentials"
 	"powermode/sandbox/mirror"
 	"powermode/sandbox/supervisor"
@@ -53,7 +55,7 @@ func newCopy(options Options, veil *veil, kind Kind) (*privateCopy, error) {
 	c.stage.free = sync.NewCond(&c.mu)
 	err := c.probe()
 	if err == nil {
-		c.scratch, err = newScratch(func(place string) bool { return !within(place, options.Repo) })
+		c.scratch, err = newScratch(func(place string) bool { return !paths.Within(place, options.Repo) })
 	}
 	return c, err
 }
@@ -86,7 +88,7 @@ func (c *privateCopy) staged(name string) string { return c.scratch.path(stageNa
 
 func (c *privateCopy) standIn(config credentials.Config) string {
 	switch home := c.staged("home"); {
-	case within(config.Path, c.options.Repo) && !c.veil.hides(config.Path):
+	case paths.Within(config.Path, c.options.Repo) && !c.veil.hides(config.Path):
 		return c.staged(c.work) + config.Path[len(c.options.Repo):]
 	case c.kind == Landlock && config.Variable != "":
 		return namedStandIn(home, config)
@@ -112,7 +114,7 @@ func (c *privateCopy) Open(ctx context.Context, access Access) (View, error) {
 	if err != nil {
 		return nil, unprepared(err)
 	}
-	return &copyView{workspace: c, slot: slot, root: root, fetching: access.Network, env: withEnv(c.env, access.Env)}, nil
+	return &copyView{workspace: c, slot: slot, root: root, fetching: access.Network, env: environ.With(c.env, access.Env)}, nil
 }
 
 func (c *privateCopy) restoredSlot(ctx context.Context) (slot *mirror.Tree, err error) {
@@ -146,7 +148,7 @@ func (c *privateCopy) firstState(ctx context.Context) (*mirror.Tree, error) {
 	for _, pair := range c.options.Env {
 		c.env = append(c.env, relocate(pair, c.options.Repo, c.staged(c.work)))
 	}
-	c.env = withEnv(c.env, []string{"TMPDIR=" + c.staged("tmp")})
+	c.env = environ.With(c.env, []string{"TMPDIR=" + c.staged("tmp")})
 	if err := cmp.Or(os.Mkdir(in("tmp"), 0o700), c.redirectPython(in("python")), copyCheckout(ctx, c.options, c.veil, in(c.work), c.staged(c.work))); err != nil {
 		return nil, err
 	}
@@ -162,13 +164,13 @@ func (c *privateCopy) firstState(ctx context.Context) (*mirror.Tree, error) {
 
 // confine prepares what only landlock needs.
 func (c *privateCopy) confine(ctx context.Context, home string, stores []string) (err error) {
-	c.env = withEnv(homeEnv(c.env, c.staged("home")), c.veil.namedEnv(c.staged("home")))
+	c.env = environ.With(homeEnv(c.env, c.staged("home")), c.veil.namedEnv(c.staged("home")))
 	if c.options.getenv("RUNNER_TEMP") != "" {
-		c.env = withEnv(c.env, []string{"RUNNER_TEMP=" + c.staged("tmp")})
+		c.env = environ.With(c.env, []string{"RUNNER_TEMP=" + c.staged("tmp")})
 	}
 	if c.options.tracks(javaFiles...) { // Java heeds neither HOME nor TMPDIR
 		settings := fmt.Sprintf("%s -Duser.home=%q -Djava.io.tmpdir=%q", c.options.getenv("JAVA_TOOL_OPTIONS"), c.staged("home"), c.staged("tmp"))
-		c.env = withEnv(c.env, []string{"JAVA_TOOL_OPTIONS=" + strings.TrimSpace(settings)})
+		c.env = environ.With(c.env, []string{"JAVA_TOOL_OPTIONS=" + strings.TrimSpace(settings)})
 	}
 	writable := []string{c.staged(c.work), c.staged("home"), c.staged("tmp")}
 	c.rules = landlockRules(c.options, c.veil, c.scratch.dir, writable, append(stores, c.staged("python")))
@@ -183,8 +185,8 @@ func (c *privateCopy) redirectPython(dir string) error {
 	if !c.options.tracks("pyproject.toml", "setup.py", "setup.cfg") {
 		return nil
 	}
-	path := strings.TrimSuffix(c.staged("python")+string(filepath.ListSeparator)+getenv(c.env, "PYTHONPATH"), string(filepath.ListSeparator))
-	c.env = withEnv(c.env, []string{"PYTHONPATH=" + path})
+	path := strings.TrimSuffix(c.staged("python")+string(filepath.ListSeparator)+environ.Get(c.env, "PYTHONPATH"), string(filepath.ListSeparator))
+	c.env = environ.With(c.env, []string{"PYTHONPATH=" + path})
 	hook := fmt.Sprintf("ORIGINAL, COPY = %q, %q\n%s", c.options.Repo, c.staged(c.work), editableHook)
 	return cmp.Or(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "sitecustomize.py"), []byte(hook), 0o600))
 }

@@ -2,9 +2,8 @@ package sandbox
 
 import (
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"powermode/internal/environ"
 	"powermode/sandbox/supervisor"
 )
 
@@ -23,39 +22,13 @@ var withheld = []string{
 	"PWD", "OLDPWD", "TMP", "TEMP", "GOTMPDIR",
 }
 
-func commandEnv(environ []string) []string {
-	return withEnv(withoutEnv(environ, withheld), unattended)
+func commandEnv(env []string) []string {
+	return environ.With(environ.Without(env, withheld), unattended)
 }
 
-func withoutEnv(environ, names []string) []string {
-	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool { return slices.Contains(names, envName(pair)) })
-}
-
-// withEnv returns environ with the variables of extra set.
-func withEnv(environ, extra []string) []string {
-	kept := slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
-		return slices.ContainsFunc(extra, func(other string) bool { return envName(other) == envName(pair) })
-	})
-	return append(kept, extra...)
-}
-
-func envName(pair string) string {
-	name, _, _ := strings.Cut(pair, "=")
-	return name
-}
-
-func (o Options) getenv(name string) string { return getenv(o.Env, name) }
-
-func getenv(environ []string, name string) string {
-	for _, pair := range environ {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (o Options) getenv(name string) string { return environ.Get(o.Env, name) }
 
 // request is a command as a supervisor takes it, in a view whose root and environment are given.
 func (c Command) request(root string, env []string) supervisor.Request {
-	return supervisor.Request{Args: c.Args, Dir: filepath.Join(root, c.Dir), Env: withEnv(env, c.Env), TTY: c.TTY}
+	return supervisor.Request{Args: c.Args, Dir: filepath.Join(root, c.Dir), Env: environ.With(env, c.Env), TTY: c.TTY}
 }

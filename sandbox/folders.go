@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"powermode/internal/paths"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -62,26 +64,26 @@ var javaFiles = []string{"pom.xml", "build.gradle", "build.gradle.kts"}
 // neededPaths lists what commands must be able to read although it may lie in an emptied folder: toolchains
 // on PATH, certificates, the resolver's settings, and objects that the repository borrows.
 func (o Options) neededPaths() []string {
-	var paths []string
+	var names []string
 	for _, dir := range realFolders(filepath.SplitList(o.getenv("PATH"))) {
-		paths = append(paths, dir)
+		names = append(names, dir)
 		if filepath.Base(dir) == "bin" { // a program there often needs what lies beside it
 			for _, sibling := range []string{"lib", "lib64", "libexec", "share", "include", "conf", "pkg", "src", "pyvenv.cfg"} {
-				paths = append(paths, filepath.Join(dir, "..", sibling))
+				names = append(names, filepath.Join(dir, "..", sibling))
 			}
 		}
 	}
 	for _, name := range []string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "GOROOT", "JAVA_HOME", "RUSTUP_HOME", "PYENV_ROOT"} {
-		paths = append(paths, o.getenv(name))
+		names = append(names, o.getenv(name))
 	}
 	resolver, _ := filepath.EvalSymlinks("/etc/resolv.conf")
-	paths = append(paths, resolver)
+	names = append(names, resolver)
 	for _, dir := range o.GitDirs {
-		paths = appendAlternates(paths, filepath.Join(dir, "objects"))
+		names = appendAlternates(names, filepath.Join(dir, "objects"))
 	}
 	emptied := o.emptiedFolders()
-	return slices.DeleteFunc(paths, func(path string) bool {
-		return !withinAny(path, emptied) || slices.Contains(emptied, path) || within(path, o.Repo)
+	return slices.DeleteFunc(names, func(path string) bool {
+		return !paths.WithinAny(path, emptied) || slices.Contains(emptied, path) || paths.Within(path, o.Repo)
 	})
 }
 
@@ -102,9 +104,9 @@ func appendAlternates(stores []string, objects string) []string {
 }
 
 // realFolders keeps the absolute paths that are folders other than /, resolved and with outer ones first.
-func realFolders(paths []string) []string {
+func realFolders(names []string) []string {
 	var folders []string
-	for _, path := range paths {
+	for _, path := range names {
 		if !filepath.IsAbs(path) {
 			continue
 		}
@@ -117,17 +119,7 @@ func realFolders(paths []string) []string {
 	return slices.Compact(folders)
 }
 
-// within reports whether the absolute path is dir or lies below it.
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, "/"))
-	return ok && dir != "" && (rest == "" || rest[0] == '/')
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
-}
-
 // holdsAny reports whether one of the paths lies below dir.
-func holdsAny(dir string, paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return path != dir && within(path, dir) })
+func holdsAny(dir string, names []string) bool {
+	return slices.ContainsFunc(names, func(path string) bool { return path != dir && paths.Within(path, dir) })
 }

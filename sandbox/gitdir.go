@@ -5,10 +5,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"powermode/internal/lazy"
+	"powermode/internal/paths"
 )
 
 // gitCopy gives a private copy a git folder of its own, which borrows the repository's objects. Git
@@ -66,9 +67,7 @@ func (g *gitCopy) folder(dir, source string) error {
 }
 
 // tying matches the settings that would lead git from a copy back to the original, or to no checkout at all.
-var tying = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^[ \t]*(worktree|bare|fsmonitor|storage)[ \t]*=.*$`)
-})
+var tying = lazy.Regexp(`(?im)^[ \t]*(worktree|bare|fsmonitor|storage)[ \t]*=.*$`)
 
 func detach(config string) error {
 	text, err := os.ReadFile(config)
@@ -89,7 +88,7 @@ func (c checkoutCopy) gitLink(it item) error {
 		dir = filepath.Join(filepath.Dir(it.source), dir)
 	}
 	for _, gitDir := range slices.Backward(c.options.GitDirs) {
-		if within(dir, filepath.Join(gitDir, "modules")) {
+		if paths.Within(dir, filepath.Join(gitDir, "modules")) {
 			return os.WriteFile(it.path, []byte("gitdir: "+filepath.Join(c.target, ".git", dir[len(gitDir):])+"\n"), 0o666)
 		}
 	}

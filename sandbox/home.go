@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"powermode/internal/environ"
+	"powermode/internal/paths"
 	"powermode/sandbox/credentials"
 	"powermode/sandbox/mirror"
 )
@@ -122,9 +124,9 @@ func (h *privateHome) entry(name, source string) error {
 		return nil
 	case isDownload:
 		return h.each(target, actual, h.download)
-	case within(actual, h.options.Repo):
+	case paths.Within(actual, h.options.Repo):
 		return nil
-	case actual == source && holdsAny(actual, h.veiled) && !within(h.options.Repo, actual):
+	case actual == source && holdsAny(actual, h.veiled) && !paths.Within(h.options.Repo, actual):
 		return h.folder(name, actual)
 	}
 	return os.Symlink(actual, target)
@@ -150,9 +152,9 @@ func (h *privateHome) download(it item) error {
 	return h.copy(it)
 }
 
-// homeEnv returns environ for commands whose private home is at dir.
-func homeEnv(environ []string, dir string) []string {
-	return withEnv(withoutEnv(environ, slices.DeleteFunc(slices.Clone(cacheVariables), func(name string) bool { return name == "VIRTUAL_ENV" })), []string{
+// homeEnv returns env for commands whose private home is at dir.
+func homeEnv(env []string, dir string) []string {
+	return environ.With(environ.Without(env, slices.DeleteFunc(slices.Clone(cacheVariables), func(name string) bool { return name == "VIRTUAL_ENV" })), []string{
 		"HOME=" + dir,
 		// Set, not just unset, since `go env -w` may have named others.
 		"GOPATH=" + filepath.Join(dir, "go"), "GOMODCACHE=" + filepath.Join(dir, "go/pkg/mod"), "GOCACHE=" + filepath.Join(dir, ".cache/go-build"),

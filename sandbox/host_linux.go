@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"powermode/internal/paths"
 )
 
 // mountPoints lists the paths that something is mounted on.
@@ -25,20 +27,20 @@ func mountPoints() []string {
 // the given folders. A read-only mount does not keep a command from connecting to them.
 func hostSockets(mounts, covered []string) []string {
 	table, _ := os.ReadFile("/proc/net/unix")
-	paths := slices.Clone(mounts)
+	names := slices.Clone(mounts)
 	for line := range strings.Lines(string(table)) {
 		if _, path, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
-			paths = append(paths, "/"+path)
+			names = append(names, "/"+path)
 		}
 	}
-	slices.Sort(paths)
+	slices.Sort(names)
 	var sockets []string
-	for _, path := range slices.Compact(paths) {
-		if withinAny(path, covered) || withinAny(path, []string{"/proc", "/sys", "/dev"}) {
+	for _, path := range slices.Compact(names) {
+		if paths.WithinAny(path, covered) || paths.WithinAny(path, []string{"/proc", "/sys", "/dev"}) {
 			continue
 		}
 		if info, err := os.Stat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
-			if actual, err := filepath.EvalSymlinks(path); err == nil && !withinAny(actual, covered) {
+			if actual, err := filepath.EvalSymlinks(path); err == nil && !paths.WithinAny(actual, covered) {
 				sockets = append(sockets, actual)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"powermode/internal/paths"
 	"powermode/sandbox/supervisor"
 )
 
@@ -16,7 +17,7 @@ var openDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random",
 func landlockRules(o Options, veil *veil, scratch string, writable, stores []string) *supervisor.Landlock {
 	closed := slices.Concat(o.emptiedFolders(), o.GitDirs, []string{o.Repo, "/dev"})
 	for _, path := range veil.paths() {
-		if !within(path, o.Repo) {
+		if !paths.Within(path, o.Repo) {
 			closed = append(closed, path)
 		}
 	}
@@ -24,11 +25,11 @@ func landlockRules(o Options, veil *veil, scratch string, writable, stores []str
 		closed = append(closed, workspacesIn(place))
 	}
 	rules := &supervisor.Landlock{Read: stores, Write: slices.Concat(writable, openDevices), Network: o.Network}
-	if slices.ContainsFunc([]string{scratch, o.Repo, o.home()}, func(path string) bool { return within(path, "/dev/shm") }) {
+	if slices.ContainsFunc([]string{scratch, o.Repo, o.home()}, func(path string) bool { return paths.Within(path, "/dev/shm") }) {
 		rules.Write = rules.Write[:len(rules.Write)-1]
 	}
 	for _, root := range slices.Concat([]string{"/"}, o.userFolders(), o.neededPaths()) {
-		if !within(root, o.Repo) && !veil.hides(root) {
+		if !paths.Within(root, o.Repo) && !veil.hides(root) {
 			rules.Read = appendReadable(rules.Read, root, closed)
 		}
 	}

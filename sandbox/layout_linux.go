@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"powermode/internal/paths"
 	"powermode/sandbox/mirror"
 	"powermode/sandbox/supervisor"
 )
@@ -56,7 +57,7 @@ func newLayout(options Options, veil *veil) (*layout, error) {
 	writable := realFolders(slices.Concat(options.GitDirs, options.userFolders()))
 	var err error
 	l.scratch, err = newScratch(func(place string) bool {
-		return holdsLayers(place) && !within(place, options.Repo) && !withinAny(place, writable)
+		return holdsLayers(place) && !paths.Within(place, options.Repo) && !paths.WithinAny(place, writable)
 	})
 	if err != nil {
 		return nil, err
@@ -66,7 +67,7 @@ func newLayout(options Options, veil *veil) (*layout, error) {
 	}
 	for _, path := range options.neededPaths() {
 		// An overlay shows what it holds, unless an emptied folder lies between.
-		if f := l.folderOf(path); f < 0 || slices.ContainsFunc(l.emptied, func(dir string) bool { return within(path, dir) && within(dir, l.folders[f].path) }) {
+		if f := l.folderOf(path); f < 0 || slices.ContainsFunc(l.emptied, func(dir string) bool { return paths.Within(path, dir) && paths.Within(dir, l.folders[f].path) }) {
 			l.binds = append(l.binds, supervisor.Bind{Source: path, Target: path})
 		}
 	}
@@ -151,7 +152,7 @@ func (l *layout) frame(path, actual string) error {
 func (l *layout) folderOf(path string) int {
 	found := -1
 	for i, f := range l.folders {
-		if within(path, f.path) && (found < 0 || len(f.path) > len(l.folders[found].path)) {
+		if paths.Within(path, f.path) && (found < 0 || len(f.path) > len(l.folders[found].path)) {
 			found = i
 		}
 	}
@@ -160,7 +161,7 @@ func (l *layout) folderOf(path string) int {
 
 func (l *layout) addVeil() error {
 	for _, place := range scratchPlaces() {
-		if others := workspacesIn(place); checkPrivate(others) == nil && !withinAny(others, l.emptied) && !within(others, "/dev") {
+		if others := workspacesIn(place); checkPrivate(others) == nil && !paths.WithinAny(others, l.emptied) && !paths.Within(others, "/dev") {
 			l.veil.sealed[others] = true
 		}
 	}
@@ -191,7 +192,7 @@ func (l *layout) addVeil() error {
 
 // cover hides or replaces a path that lies in no overlay, by a mount.
 func (l *layout) cover(path, standIn string) error {
-	if withinAny(path, l.emptied) {
+	if paths.WithinAny(path, l.emptied) {
 		return nil
 	}
 	if info, err := os.Stat(path); err != nil {

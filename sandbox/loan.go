@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"powermode/internal/environ"
 	"powermode/internal/session"
 	"powermode/sandbox/credentials"
 )
@@ -36,11 +37,11 @@ func (l *lender) Open(ctx context.Context, access Access) (View, error) {
 	}
 	whole := l.options.SetupCredentials && !l.lent.Swap(true)
 	borrower := &borrower{View: view, standIns: map[string][]byte{}}
-	env := withEnv(l.options.Env, access.Env)
+	env := environ.With(l.options.Env, access.Env)
 	for _, config := range l.veil.registries {
 		text := config.Text
 		if !whole {
-			text = config.Redacted(func(name string) string { return getenv(env, name) })
+			text = config.Redacted(func(name string) string { return environ.Get(env, name) })
 		}
 		path, usual := l.standIn(config), l.veil.standIns[config.Path]
 		if path == "" || bytes.Equal(text, usual) {

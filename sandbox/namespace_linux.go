@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"powermode/internal/environ"
 	"powermode/internal/session"
 	"powermode/sandbox/credentials"
 	"powermode/sandbox/supervisor"
@@ -41,8 +42,8 @@ func newNamespace(options Options, veil *veil) (veiled, error) {
 		return nil, err
 	}
 	n := &namespace{layout: layout, routes: newRoutes(options.Services), uncopied: layout.copied, tmp: -1}
-	if n.env = withEnv(options.Env, veil.namedEnv(n.home)); n.home == spareHome {
-		n.env = withEnv(n.env, []string{"HOME=" + spareHome})
+	if n.env = environ.With(options.Env, veil.namedEnv(n.home)); n.home == spareHome {
+		n.env = environ.With(n.env, []string{"HOME=" + spareHome})
 	}
 	if err = n.nameServices(); err == nil {
 		n.first, err = n.launch(context.Background(), false)
@@ -86,7 +87,7 @@ func (n *namespace) Open(ctx context.Context, access Access) (View, error) {
 			return nil, session.Stopf(session.Sandbox, "cannot start the namespace sandbox: %w", err)
 		}
 	}
-	view.env = withEnv(n.env, access.Env)
+	view.env = environ.With(n.env, access.Env)
 	return view, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"powermode/internal/paths"
 	"powermode/internal/plain"
 	"powermode/sandbox/credentials"
 )
@@ -66,7 +67,7 @@ func newVeil(o Options) *veil {
 // essential reports whether a path cannot be hidden without hiding the work, or the home folder.
 func (o Options) essential(path string) bool {
 	name, inside := strings.CutPrefix(path, o.Repo+"/")
-	return within(o.Repo, path) || within(o.home(), path) || inside && (o.isTracked(name) || o.holdsTracked(name))
+	return paths.Within(o.Repo, path) || paths.Within(o.home(), path) || inside && (o.isTracked(name) || o.holdsTracked(name))
 }
 
 func (v *veil) addConfig(o Options, config credentials.Config) {
@@ -75,7 +76,7 @@ func (v *veil) addConfig(o Options, config credentials.Config) {
 	if differs {
 		v.standIns[config.Path] = redacted
 	}
-	if config.Variable != "" && (differs || withinAny(config.Path, o.emptiedFolders())) {
+	if config.Variable != "" && (differs || paths.WithinAny(config.Path, o.emptiedFolders())) {
 		v.named = append(v.named, config)
 	}
 	if differs && config.Registry {
@@ -95,9 +96,9 @@ func (v *veil) hides(path string) bool {
 
 // paths lists all that is hidden or replaced, with a folder before what it holds.
 func (v *veil) paths() []string {
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(v.sealed)), maps.Keys(v.standIns))
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(v.sealed)), maps.Keys(v.standIns))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // namedEnv points the variables at their files' stand-ins.

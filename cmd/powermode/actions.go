@@ -19,7 +19,7 @@ func workflowStep() *actions.Step {
 }
 
 // tell reports any ending of a command to its step.
-func tell(step *actions.Step, cmd *cobra.Command, ended reported) error {
+func tell(step *actions.Step, cmd *cobra.Command, ended *exit) error {
 	switch {
 	case ended.result != nil:
 		return step.Finish(ended.result, codeOf, cmd.Name() != "publish")

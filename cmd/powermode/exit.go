@@ -23,17 +23,11 @@ type exit struct {
 	code int
 	// cause is nil if all has been said.
 	cause error
-}
-
-func (e *exit) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.cause) }
-
-// reported is an exit that has a report, unless that could not be made.
-type reported struct {
-	*exit
+	// result is nil if the command has no report, or could not make it.
 	result *report.Report
 }
 
-func (r reported) Unwrap() error { return r.exit }
+func (e *exit) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.cause) }
 
 // exitWith ends a command with the highest code of a report's tasks. The error is a failure to write it.
 func exitWith(result *report.Report, err error) error {
@@ -46,7 +40,7 @@ func exitWith(result *report.Report, err error) error {
 			code = max(code, codeOf(task.Status))
 		}
 	}
-	return reported{&exit{code, err}, result}
+	return &exit{code, err, result}
 }
 
 func codeOf(status session.Status) int {
@@ -61,18 +55,15 @@ func codeOf(status session.Status) int {
 	return exitFailed
 }
 
-// endingOf picks the code for what a command returned, and finds its report if it has one.
-func endingOf(ctx context.Context, err error) reported {
-	if ended, ok := errors.AsType[reported](err); ok {
-		return ended
-	}
+// endingOf picks the code for what a command returned.
+func endingOf(ctx context.Context, err error) *exit {
 	switch ended, ok := errors.AsType[*exit](err); {
 	case ok:
-		return reported{exit: ended}
+		return ended
 	case err == nil:
-		return reported{exit: &exit{code: exitOK}}
+		return &exit{code: exitOK}
 	case ctx.Err() != nil:
-		return reported{exit: &exit{exitCancelled, context.Cause(ctx)}}
+		return &exit{code: exitCancelled, cause: context.Cause(ctx)}
 	}
-	return reported{exit: &exit{exitBadInput, err}}
+	return &exit{code: exitBadInput, cause: err}
 }

@@ -45,7 +45,7 @@ func (l *launch) fixup(cmd *cobra.Command, args []string) error {
 	}
 	err := l.start(cmd, args)
 	if ended, ok := errors.AsType[*exit](err); ok && ended.code == exitOK && toReview {
-		return &exit{exitFailed, errors.New("the staged files were repaired; review that with `git diff`, stage it, and commit again")}
+		ended.code, ended.cause = exitFailed, errors.New("the staged files were repaired; review that with `git diff`, stage it, and commit again")
 	}
 	return err
 }

@@ -46,7 +46,7 @@ func newPublishCommand() *cobra.Command {
 // publish exits by how publishing went. How the tasks did was the run's to tell.
 func publish(cmd *cobra.Command, publisher *runner.Publisher) error {
 	result, err := publisher.Run(cmd.Context())
-	ended := reported{&exit{cause: err}, result}
+	ended := &exit{cause: err, result: result}
 	if err != nil {
 		ended.code = exitError
 	}

@@ -6,13 +6,12 @@ import (
 	"io"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 
+	"powermode/internal/lazy"
 	"powermode/internal/secrets"
 )
 
@@ -62,9 +61,7 @@ func (l *locator) find(name, near string) string {
 	return found
 }
 
-var placePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\pL\pN_@+./-]+\.[A-Za-z]\w*)(?::\[?|\(|", line |: line | line )(\d+)`)
-})
+var placePattern = lazy.Regexp(`([\pL\pN_@+./-]+\.[A-Za-z]\w*)(?::\[?|\(|", line |: line | line )(\d+)`)
 
 // places lists, in order, the lines of the project's own files that a text names.
 func (l *locator) places(text, near string) []place {
@@ -81,9 +78,7 @@ func (l *locator) places(text, near string) []place {
 	return places
 }
 
-var jvmFrame = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\bat (?:\S*/)?([\w.]+)\S*\.[^.(\n]+\((\w+\.\w+):\d+\)`)
-})
+var jvmFrame = lazy.Regexp(`\bat (?:\S*/)?([\w.]+)\S*\.[^.(\n]+\((\w+\.\w+):\d+\)`)
 
 // withPaths gives the project's files their paths in a JVM's stack trace, which has only their names. It
 // also returns the file of a class, if the trace passes through it.

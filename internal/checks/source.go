@@ -2,10 +2,9 @@ package checks
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
+	"powermode/internal/lazy"
 	"powermode/internal/plain"
 )
 
@@ -49,9 +48,7 @@ func passages(files *locator, places []place, start func(lines []string, line in
 	return text.String(), true
 }
 
-var functionHeading = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*((func|(pub\S* )?(async )?fn|(async )?def|(export )?(async )?function) |(public|protected|private|static|void) [^=;]*\(|(it|test)[.(])`)
-})
+var functionHeading = lazy.Regexp(`^\s*((func|(pub\S* )?(async )?fn|(async )?def|(export )?(async )?function) |(public|protected|private|static|void) [^=;]*\(|(it|test)[.(])`)
 
 // functionStart finds the heading above a line, unless that is far off.
 func functionStart(lines []string, line int) int {

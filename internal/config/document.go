@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strconv"
+
+	"powermode/internal/lazy"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -64,11 +65,11 @@ func readText(path string) ([]byte, error) {
 	return text, nil
 }
 
-var parserLine = regexp.MustCompile(`^\w+: line (\d+)(?:, column \d+)?: (.*)`)
+var parserLine = lazy.Regexp(`^\w+: line (\d+)(?:, column \d+)?: (.*)`)
 
 // syntaxError restates a parser's complaint as a lineError.
 func syntaxError(err error, hint string) error {
-	match := parserLine.FindStringSubmatch(err.Error())
+	match := parserLine().FindStringSubmatch(err.Error())
 	if match == nil {
 		return &lineError{1, err.Error() + "; " + hint}
 	}

@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"powermode/internal/lazy"
 	"powermode/internal/session"
 )
 
@@ -113,17 +113,17 @@ func (t *Task) read(text []byte) error {
 }
 
 var (
-	openingFence = regexp.MustCompile(`\A\s*---[ \t]*\n`)
-	closingFence = regexp.MustCompile(`(?m)^(---|\.\.\.)[ \t]*$`)
+	openingFence = lazy.Regexp(`\A\s*---[ \t]*\n`)
+	closingFence = lazy.Regexp(`(?m)^(---|\.\.\.)[ \t]*$`)
 )
 
 // splitFrontMatter keeps the opening fence with the keys, so that their line numbers hold.
 func splitFrontMatter(text []byte) (keys []byte, body string, err error) {
-	start := len(openingFence.Find(text))
+	start := len(openingFence().Find(text))
 	if start == 0 {
 		return nil, string(bytes.TrimSpace(text)), nil
 	}
-	end := closingFence.FindIndex(text[start:])
+	end := closingFence().FindIndex(text[start:])
 	if end == nil {
 		return nil, "", &lineError{1, "the front matter never ends; close it with a line of ---"}
 	}
@@ -142,14 +142,14 @@ func lineOf(mapping *yaml.Node, key string) int {
 }
 
 // validID keeps an id usable as a folder's name and as the last part of a branch's.
-var validID = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]*(\.[\pL\pN_-]+)*$`)
+var validID = lazy.Regexp(`^[\pL\pN_][\pL\pN_-]*(\.[\pL\pN_-]+)*$`)
 
 const maxIDLength = 100
 
 // validate returns the key at fault with its error.
 func (t *Task) validate() (string, error) {
 	switch {
-	case t.ID != "" && (!validID.MatchString(t.ID) || len(t.ID) > maxIDLength || reservedID(t.ID)):
+	case t.ID != "" && (!validID().MatchString(t.ID) || len(t.ID) > maxIDLength || reservedID(t.ID)):
 		return "id", fmt.Errorf("id %q cannot name a branch and a folder; try %q", t.ID, Slug(t.ID))
 	case slices.Contains(t.Verify, ""):
 		return "verify", errors.New("verify holds an empty command; remove it, or write `verify: none` for no checks")
@@ -166,7 +166,7 @@ func reservedID(id string) bool {
 	return slices.Contains([]string{".lock", ".json", ".xml", ".md", ".html"}, filepath.Ext(id))
 }
 
-var notInSlug = regexp.MustCompile(`[^\pL\pN_]+`)
+var notInSlug = lazy.Regexp(`[^\pL\pN_]+`)
 
 // Slug makes text fit to be part of an id.
 func Slug(text string) string {
@@ -176,7 +176,7 @@ func Slug(text string) string {
 }
 
 func wholeSlug(text string) string {
-	return strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	return strings.Trim(notInSlug().ReplaceAllString(strings.ToLower(text), "-"), "-")
 }
 
 // WithDefaults fills what the task leaves unsaid from the repository's config, then from the defaults.
@@ -213,7 +213,7 @@ func (t Task) defaultID() string {
 		return fmt.Sprintf("%s-%x", Slug(t.GoalText()), sum[:3])
 	}
 	stem := strings.TrimSuffix(filepath.Base(t.File), filepath.Ext(t.File))
-	if validID.MatchString(stem) && len(stem) <= maxIDLength && !reservedID(stem) {
+	if validID().MatchString(stem) && len(stem) <= maxIDLength && !reservedID(stem) {
 		return stem
 	}
 	return Slug(stem)

@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
+
+	"powermode/internal/lazy"
 
 	"gopkg.in/yaml.v3"
 )
@@ -38,7 +39,7 @@ func splitRunes(text []byte) (lines [][]rune) {
 	return lines
 }
 
-var issueNumber = regexp.MustCompile(`^#\d`)
+var issueNumber = lazy.Regexp(`^#\d`)
 
 // refuseSwallowedText finds plain text of which YAML silently drops a part: the negation in
 // `! grep x`, or the end of `Fix #12`.
@@ -50,7 +51,7 @@ func refuseSwallowedText(node *yaml.Node, lines [][]rune) error {
 		if line := lines[node.Line-1]; node.Column <= len(line) && line[node.Column-1] == '!' {
 			return errorAt(node, "YAML drops a leading `!`; put the value in quotes")
 		}
-		if node.Style == 0 && node.Tag == "!!str" && issueNumber.MatchString(node.LineComment) {
+		if node.Style == 0 && node.Tag == "!!str" && issueNumber().MatchString(node.LineComment) {
 			return errorAt(node, "YAML reads %q as a comment; put the value in quotes", node.LineComment)
 		}
 	}

@@ -2,8 +2,9 @@ package gitrepo
 
 import (
 	"context"
-	"regexp"
 	"time"
+
+	"powermode/internal/lazy"
 
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
@@ -38,11 +39,11 @@ func (r *Repo) WriteCommit(ctx context.Context, commit Commit) (Hash, error) {
 	return r.put(&object.Commit{Author: author, Committer: author, Message: commit.Message, TreeHash: commit.Tree, ParentHashes: commit.Parents})
 }
 
-var identityLine = regexp.MustCompile(`^(.+) <(.*)> \d+`)
+var identityLine = lazy.Regexp(`^(.+) <(.*)> \d+`)
 
 func (r *Repo) identity(ctx context.Context) object.Signature {
 	out, _ := r.git(ctx, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT") // fails when no identity is set
-	if match := identityLine.FindSubmatch(out); match != nil {
+	if match := identityLine().FindSubmatch(out); match != nil {
 		return object.Signature{Name: string(match[1]), Email: string(match[2]), When: time.Now()}
 	}
 	return object.Signature{Name: "powermode", Email: "noreply@powermode.invalid", When: time.Now()}

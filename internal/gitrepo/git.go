@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"powermode/internal/environ"
 )
 
 // hookVariables are those by which git points a hook at the repository that runs it.
@@ -16,13 +18,8 @@ var hookVariables = []string{
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_IMPLICIT_WORK_TREE", "GIT_QUARANTINE_PATH",
 }
 
-// WithoutHookVariables returns environ less what would point git at the repository of a calling hook.
-func WithoutHookVariables(environ []string) []string {
-	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(hookVariables, name)
-	})
-}
+// WithoutHookVariables returns env less what would point git at the repository of a calling hook.
+func WithoutHookVariables(env []string) []string { return environ.Without(env, hookVariables) }
 
 var unobtrusive = []string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
 

@@ -5,7 +5,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"powermode/internal/paths"
 )
 
 // setAsideInstalled takes the folders of installed packages out of what is untracked. Nobody means to add
@@ -22,6 +23,4 @@ func (r *Repo) setAsideInstalled(untracked []string) []string {
 	})
 }
 
-func (r *Repo) isInstalled(name string) bool {
-	return slices.ContainsFunc(r.installed, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") })
-}
+func (r *Repo) isInstalled(name string) bool { return paths.WithinAny(name, r.installed) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"powermode/internal/checks"
+	"powermode/internal/paths"
 	"powermode/internal/plain"
 )
 
@@ -49,7 +50,7 @@ func Lint(run func(context.Context) (Lints, error)) Tool {
 
 func (w *Workspace) showLints(heading string, diagnostics []checks.Diagnostic, under string, most int) (lines []string) {
 	for _, d := range diagnostics {
-		if !w.Hidden.Match(d.File) && (under == "." || strings.HasPrefix(d.File+"/", under+"/")) {
+		if !w.Hidden.Match(d.File) && (under == "." || paths.Within(d.File, under)) {
 			d.File = w.show(d.File)
 			lines = append(lines, plain.Line(d.String(), 400))
 		}

@@ -9,10 +9,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"powermode/internal/lazy"
 
 	"github.com/google/go-github/v93/github"
 )
@@ -55,7 +56,7 @@ func (h Host) GitEnv(getenv func(string) string) []string {
 	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", n))
 }
 
-var remoteAddress = regexp.MustCompile(`^(?:\w+://)?(?:[^@/]+@)?([^:/]+)(?::\d+)?[:/]([^/]+/[^/]+?)(?:\.git)?/?$`)
+var remoteAddress = lazy.Regexp(`^(?:\w+://)?(?:[^@/]+@)?([^:/]+)(?::\d+)?[:/]([^/]+/[^/]+?)(?:\.git)?/?$`)
 
 // ErrNoPullRequests means that a remote can only be pushed to.
 var ErrNoPullRequests = errors.New("no pull request")
@@ -66,7 +67,7 @@ func (h Host) Repository(name, remoteURL string) (*Repository, error) {
 	if err != nil {
 		return nil, fmt.Errorf("GITHUB_SERVER_URL: %w", err)
 	}
-	if match := remoteAddress.FindStringSubmatch(remoteURL); match != nil && strings.EqualFold(match[1], server.Hostname()) {
+	if match := remoteAddress().FindStringSubmatch(remoteURL); match != nil && strings.EqualFold(match[1], server.Hostname()) {
 		name = cmp.Or(name, match[2])
 	}
 	name = cmp.Or(name, h.repository)

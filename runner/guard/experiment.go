@@ -9,6 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"powermode/internal/gitrepo"
+	"powermode/internal/lazy"
 	"powermode/internal/session"
 	"powermode/runner/guard/outline"
 	"powermode/runner/guard/recipe"
@@ -62,7 +63,7 @@ func (g *Guard) Experiments(change *gitrepo.Change, edited map[string]gitrepo.Ha
 	return e, r.err
 }
 
-var declaresDependencies = lazily(`^(go\.(mod|sum)|package(-lock)?\.json|(yarn|uv|poetry|Cargo)\.lock|pnpm-lock\.yaml|requirements.*\.txt|(pyproject|Cargo)\.toml|pom\.xml)$`)
+var declaresDependencies = lazy.Regexp(`^(go\.(mod|sum)|package(-lock)?\.json|(yarn|uv|poetry|Cargo)\.lock|pnpm-lock\.yaml|requirements.*\.txt|(pyproject|Cargo)\.toml|pom\.xml)$`)
 
 // undo returns a file with its test code as it was, unless the change had the right, or the need, to replace that.
 func (e *Experiments) undo(tests testFile) gitrepo.File {

@@ -2,11 +2,10 @@ package guard
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"powermode/internal/lazy"
 	"powermode/runner/guard/outline"
 )
 
@@ -25,16 +24,12 @@ const (
 
 func (r role) isTest() bool { return r == testCode || r == testLike }
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	testName = lazily(`_test\.go$|\.(test|spec|cy)\.\w+$|_spec\.rb$|\.bats$|^(conftest\.py|tests\.rs|setupTests\.\w+|(jest|vitest)[.-]setup\.\w+)$`)
-	testHint = lazily(`^(run[_-]?)?tests?([_.-]|$)|[_-]tests?\.\w+$|[a-z]Tests?\.\w+$|^Test[A-Z]`)
+	testName = lazy.Regexp(`_test\.go$|\.(test|spec|cy)\.\w+$|_spec\.rb$|\.bats$|^(conftest\.py|tests\.rs|setupTests\.\w+|(jest|vitest)[.-]setup\.\w+)$`)
+	testHint = lazy.Regexp(`^(run[_-]?)?tests?([_.-]|$)|[_-]tests?\.\w+$|[a-z]Tests?\.\w+$|^Test[A-Z]`)
 	// checking matches the words of a script that checks something, though it defines no test.
-	checking    = lazily(`(?i)assert|\bexpect|\bfail|\bexit\b|^\s*(\[|test |diff |cmp )|\bgrep -q`)
-	fixtureName = lazily(`\.(snap|golden|ambr|expected|approved\.\w+)$|^expected([_.-]|$)`)
+	checking    = lazy.Regexp(`(?i)assert|\bexpect|\bfail|\bexit\b|^\s*(\[|test |diff |cmp )|\bgrep -q`)
+	fixtureName = lazy.Regexp(`\.(snap|golden|ambr|expected|approved\.\w+)$|^expected([_.-]|$)`)
 )
 
 func (g *Guard) roleOf(name string) role {

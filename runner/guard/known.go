@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"powermode/internal/config"
+	"powermode/internal/lazy"
 	"powermode/internal/session"
 	"powermode/runner/guard/recipe"
 )
@@ -81,7 +82,7 @@ func (g *Guard) obscured(check session.Check) error {
 	return nil
 }
 
-var hidesOthers = lazily(`^(-[vqs]*x[vqs]*|--exitfirst|--maxfail.*|--?failfast|--bail.*|--cov-fail-under.*|--check-coverage)$`)
+var hidesOthers = lazy.Regexp(`^(-[vqs]*x[vqs]*|--exitfirst|--maxfail.*|--?failfast|--bail.*|--cov-fail-under.*|--check-coverage)$`)
 
 // Unexcusable says why knownFailures cannot apply to checks that fail only by them.
 func (g *Guard) Unexcusable(checks []session.Check) error {

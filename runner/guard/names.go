@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"powermode/internal/lazy"
 	"powermode/internal/session"
 )
 
@@ -50,7 +51,7 @@ func (g *Guard) removable(file, test string) bool {
 	return namesTest(g.Task.RemoveTests, file+"::"+test) || namesTest(g.Task.RemoveTests, printed)
 }
 
-var moduleLine = lazily(`(?m)^module\s+"?([^\s"]+)`)
+var moduleLine = lazy.Regexp(`(?m)^module\s+"?([^\s"]+)`)
 
 func (g *Guard) importPath(dir string) string {
 	root := dir

@@ -4,12 +4,13 @@ import (
 	"path"
 	"strings"
 
+	"powermode/internal/lazy"
 	"powermode/internal/session"
 )
 
 var (
-	pythonParameters = lazily(`\bdef \w+\(([^)]*)`)
-	pythonName       = lazily(`\w+`)
+	pythonParameters = lazy.Regexp(`\bdef \w+\(([^)]*)`)
+	pythonName       = lazy.Regexp(`\w+`)
 )
 
 // unnumbered returns identity, less the positions in pytest's names for cases. pytest calls a list or an object

@@ -9,6 +9,7 @@ import (
 
 	"powermode/internal/checks"
 	"powermode/internal/gitrepo"
+	"powermode/internal/lazy"
 	"powermode/internal/plain"
 	"powermode/internal/session"
 )
@@ -90,7 +91,7 @@ func ran(results ...session.Check) (count int) {
 }
 
 // repetition matches the number that tells tests of one name apart.
-var repetition = lazily(` #\d+$`)
+var repetition = lazy.Regexp(` #\d+$`)
 
 // identity is a test's ID less what any edit can move.
 func identity(test session.Test) string {

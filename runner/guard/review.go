@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"powermode/internal/gitrepo"
+	"powermode/internal/lazy"
 	"powermode/runner/guard/outline"
 	"powermode/runner/guard/recipe"
 )
@@ -100,7 +101,7 @@ func (r *review) judgeSupport(file gitrepo.File) {
 	}
 }
 
-var skipsFromSource = lazily(`\bpytest\.(skip|xfail|exit|importorskip)\(|\braise (unittest\.)?SkipTest\b`)
+var skipsFromSource = lazy.Regexp(`\bpytest\.(skip|xfail|exit|importorskip)\(|\braise (unittest\.)?SkipTest\b`)
 
 // endsTests reports whether source would cut its tests short. Under an unknown runner nothing else would tell.
 func (r *review) endsTests(name string, data []byte) bool {

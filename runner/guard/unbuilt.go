@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"powermode/internal/lazy"
 	"powermode/internal/session"
 	"powermode/runner/guard/outline"
 	"powermode/runner/guard/recipe"
@@ -55,8 +56,8 @@ func (c *comparison) resultsOf(name string, check session.Check) []session.Test 
 
 var (
 	// conditional matches the name and text of a Go file that not every build includes.
-	conditional = lazily(`^[^\n]*_(windows|darwin|linux|\w+bsd|js|wasm|arm|arm64|amd64|386)_test\.go\n|\n//go:build `)
-	filter      = lazily(`^(-[kmt]|--?(test\.)?(run|skip)|--testNamePattern|--test-name-pattern|--deselect)(=|$)|^-Dtest=`)
+	conditional = lazy.Regexp(`^[^\n]*_(windows|darwin|linux|\w+bsd|js|wasm|arm|arm64|amd64|386)_test\.go\n|\n//go:build `)
+	filter      = lazy.Regexp(`^(-[kmt]|--?(test\.)?(run|skip)|--testNamePattern|--test-name-pattern|--deselect)(=|$)|^-Dtest=`)
 )
 
 func picksTests(step recipe.Step) bool {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"powermode/internal/paths"
 )
 
 // Project is a repository before any change.
@@ -140,7 +142,7 @@ func (p Project) folders(manifests []string) []string {
 	own := above(p.Dir, func(dir string) bool { return slices.Contains(all, dir) })
 	words := strings.FieldsFunc(strings.Join(p.Checks, " "), func(r rune) bool { return strings.ContainsRune(" \t\n;&|()='\"", r) })
 	for _, dir := range all {
-		if dir == own || slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(path.Join(p.Dir, word)+"/", dir+"/") }) {
+		if dir == own || slices.ContainsFunc(words, func(word string) bool { return paths.Within(path.Join(p.Dir, word), dir) }) {
 			chosen = append(chosen, dir)
 		}
 	}

@@ -1,31 +1,27 @@
 package outline
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-)
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+	"powermode/internal/lazy"
+)
 
 // These are matched against phrase.code, which has no spaces but between words.
 var (
 	// leaves matches what lets a test end early, or survive a failure.
-	leaves = lazily(`\b(t|b|pytest|self|this|ctx|context)\.([sS]kip\w*|todo|xfail|importorskip)\(|\bSkipTest\b|\bskip:|^done\(|\b(recover|Goexit|assume[A-Z]\w*|_?[eE]xit)\(`)
+	leaves = lazy.Regexp(`\b(t|b|pytest|self|this|ctx|context)\.([sS]kip\w*|todo|xfail|importorskip)\(|\bSkipTest\b|\bskip:|^done\(|\b(recover|Goexit|assume[A-Z]\w*|_?[eE]xit)\(`)
 	// silences matches a statement that acts on all the tests around it.
-	silences = lazily(`^(//go:build|// \+build|#!\[cfg|pytestmark\b.*\b(skip|skipif|xfail)\b|__test__=|def load_tests\b|return\b|raise\b|` +
+	silences = lazy.Regexp(`^(//go:build|// \+build|#!\[cfg|pytestmark\b.*\b(skip|skipif|xfail)\b|__test__=|def load_tests\b|return\b|raise\b|` +
 		`pytest\.(skip|importorskip|xfail)\(|del\b|exec\b|set \+e)`)
 	// blanksOut is silences for the lines of a language that is not understood, which may belong to a new test.
-	blanksOut = lazily(`^(#if 0|=begin|skip|pending|__END__)\b`)
+	blanksOut = lazy.Regexp(`^(#if 0|=begin|skip|pending|__END__)\b`)
 	// succeeds matches what ends the process as a success.
-	succeeds = lazily(`\b_?exit( 0\b|\(0?\)|;|$)|\bexitCode=0`)
+	succeeds = lazy.Regexp(`\b_?exit( 0\b|\(0?\)|;|$)|\bexitCode=0`)
 	// steers matches what takes charge of pytest's whole run.
-	steers = lazily(`^(@.*)?(def )?(pytest_(collect\w*|ignore_collect|runtest\w*|pyfunc_call|sessionfinish|report_teststatus|cmdline\w*|unconfigure)|collect_ignore\w*)\b`)
+	steers = lazy.Regexp(`^(@.*)?(def )?(pytest_(collect\w*|ignore_collect|runtest\w*|pyfunc_call|sessionfinish|report_teststatus|cmdline\w*|unconfigure)|collect_ignore\w*)\b`)
 	// focuses matches a JavaScript test or group that runs alone.
-	focuses = lazily(`^(\w+(\.\w+)*\.only\b|f(it|describe)\()`)
+	focuses = lazy.Regexp(`^(\w+(\.\w+)*\.only\b|f(it|describe)\()`)
 )
 
 // disables reports whether a new definition would keep other tests from running or failing.
@@ -46,7 +42,7 @@ func (l *language) disables(d definition, besideOthers bool) bool {
 	return steers().MatchString(code) || besideOthers && (silences().MatchString(code) || succeeds().MatchString(code))
 }
 
-var exitsAtOnce = lazily(`^((os|sys|process)\.)?(_?exit|quit|raise SystemExit)( 0|\(0?\))?$`)
+var exitsAtOnce = lazy.Regexp(`^((os|sys|process)\.)?(_?exit|quit|raise SystemExit)( 0|\(0?\))?$`)
 
 // Exits reports whether merely loading the file ends the process as a success.
 func (f File) Exits() bool {

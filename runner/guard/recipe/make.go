@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"powermode/internal/lazy"
 )
 
 // makefile is the rules and variables of a Makefile and of those that it includes.
@@ -29,9 +31,9 @@ type clause struct {
 }
 
 var (
-	assignment = lazily(`^((?:(?:export|override)\s+)*)([^\s:=?+!#]+)\s*(?::{1,3}|[?+!])?=\s*(.*)$`)
-	reference  = lazily(`\$[({]([\w.-]+)[:)}]`)
-	makeMacro  = lazily(`\$\$|\$[({][^(){}]*[)}]`)
+	assignment = lazy.Regexp(`^((?:(?:export|override)\s+)*)([^\s:=?+!#]+)\s*(?::{1,3}|[?+!])?=\s*(.*)$`)
+	reference  = lazy.Regexp(`\$[({]([\w.-]+)[:)}]`)
+	makeMacro  = lazy.Regexp(`\$\$|\$[({][^(){}]*[)}]`)
 )
 
 func (t *tracer) make(args []string, at place) {
@@ -140,7 +142,7 @@ func (m *makefile) add(c *clause, line string) *clause {
 }
 
 // steersRunner matches the environment variables by which test runners take flags.
-var steersRunner = lazily(`^(GOFLAGS|PYTEST_|PYTHON|NODE_OPTIONS|RUSTFLAGS|RUST_TEST|CARGO_|MAVEN_|BASH_ENV|ENV$)`)
+var steersRunner = lazy.Regexp(`^(GOFLAGS|PYTEST_|PYTHON|NODE_OPTIONS|RUSTFLAGS|RUST_TEST|CARGO_|MAVEN_|BASH_ENV|ENV$)`)
 
 func (m *makefile) use(c *clause, name string) {
 	if m.first(Part{c.file, name + "\n" + c.text}) {

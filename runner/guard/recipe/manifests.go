@@ -13,6 +13,7 @@ import (
 	"github.com/tailscale/hujson"
 	"gopkg.in/yaml.v3"
 
+	"powermode/internal/lazy"
 	"powermode/runner/guard/outline"
 )
 
@@ -148,4 +149,4 @@ func readPOM(text string) values {
 	return all
 }
 
-var testProperty = lazily(`^(skip(Tests|ITs)|maven\.test\..*|(surefire|failsafe|jacoco)\.(skip|excl|incl|rerun).*|test|testFailureIgnore|groups|excludedGroups|argLine)$`)
+var testProperty = lazy.Regexp(`^(skip(Tests|ITs)|maven\.test\..*|(surefire|failsafe|jacoco)\.(skip|excl|incl|rerun).*|test|testFailureIgnore|groups|excludedGroups|argLine)$`)

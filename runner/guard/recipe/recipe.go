@@ -4,10 +4,10 @@ package recipe
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"powermode/internal/lazy"
 )
 
 // Tree is one state of a repository.
@@ -89,12 +89,8 @@ func (s Step) RunsTests() bool {
 
 func in(word, words string) bool { return slices.Contains(strings.Fields(words), word) }
 
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 // tooling matches the path of a script that is there to check, and so is not what is being checked.
-var tooling = lazily(`(?i)(^|[/._-])(run_?)?(tests?|checks?|lint|verify|ci|assert\w*|mvnw|gradlew)([._-][^/]*)?$|^\.?(ci|hack)/`)
+var tooling = lazy.Regexp(`(?i)(^|[/._-])(run_?)?(tests?|checks?|lint|verify|ci|assert\w*|mvnw|gradlew)([._-][^/]*)?$|^\.?(ci|hack)/`)
 
 // nearest finds a file in dir or above it.
 func (t Tree) nearest(dir, name string) string {

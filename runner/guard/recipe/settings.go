@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"powermode/internal/lazy"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -109,8 +111,8 @@ func selects(patterns []string, key string) bool {
 }
 
 var (
-	testLibrary = lazily(`(^|/)(testify|go-cmp|gomega|ginkgo|gotest\.tools|quicktest|pytest|jest|@jest|vitest|mocha|chai|expect|ava|pretty_assertions|insta)(/|$)`)
-	elsewhere   = lazily(`^(file:|link:|portal:|patch:|npm:|git|https?:|\.{0,2}/)`)
+	testLibrary = lazy.Regexp(`(^|/)(testify|go-cmp|gomega|ginkgo|gotest\.tools|quicktest|pytest|jest|@jest|vitest|mocha|chai|expect|ava|pretty_assertions|insta)(/|$)`)
+	elsewhere   = lazy.Regexp(`^(file:|link:|portal:|patch:|npm:|git|https?:|\.{0,2}/)`)
 )
 
 // substitutes reports whether a setting takes a test library from somewhere other than its registry.

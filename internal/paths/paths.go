@@ -1,0 +1,18 @@
+// Package paths compares clean paths, which must be all absolute or all relative to one folder.
+package paths
+
+import (
+	"slices"
+	"strings"
+)
+
+// Within reports whether name is dir or lies below it. An empty dir holds nothing.
+func Within(name, dir string) bool {
+	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(dir, "/"))
+	return ok && dir != "" && (rest == "" || rest[0] == '/')
+}
+
+// WithinAny reports whether name is within one of dirs.
+func WithinAny(name string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(name, dir) })
+}
