@@ -5,9 +5,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 
 	"powermode/internal/secrets"
 )
@@ -22,40 +27,69 @@ type survey struct {
 	foreign bool
 }
 
+// surveyor is a survey under way.
+type surveyor struct {
+	Options
+	hidden  map[string]bool
+	workers errgroup.Group
+	foreign atomic.Bool
+
+	mu    sync.Mutex
+	found survey
+}
+
 // survey goes one level into ignored folders, which finds secrets/prod.key without a walk of node_modules.
 func (o Options) survey() survey {
-	var s survey
-	hidden := map[string]bool{}
+	s := &surveyor{Options: o, hidden: map[string]bool{}}
 	for _, name := range o.Hidden {
-		hidden[name] = true
+		s.hidden[name] = true
 	}
+	s.workers.SetLimit(runtime.GOMAXPROCS(0))
+	s.foreign.Store(isForeign(os.Stat(o.Repo)))
+	s.visit("", false)
+	_ = s.workers.Wait() // none fails
+	slices.Sort(s.found.secretFiles)
+	s.found.foreign = s.foreign.Load()
+	return s.found
+}
+
+// visit looks at a folder, whose name is empty or ends in a slash.
+func (s *surveyor) visit(dir string, ignored bool) {
+	folder, err := os.Open(filepath.Join(s.Repo, dir))
+	if err != nil {
+		return // nor can a command read it
+	}
+	entries, _ := folder.ReadDir(0) // which, unlike os.ReadDir, does not sort
+	folder.Close()
 	// Root can be let into any file, so for root the owners of folders tell enough.
 	everyOwner := os.Geteuid() != 0
-	var visit func(dir string, ignored bool)
-	visit = func(dir string, ignored bool) {
-		entries, _ := os.ReadDir(filepath.Join(o.Repo, dir)) // nor can a command read it
-		for _, entry := range entries {
-			name := path.Join(dir, entry.Name())
-			tracked := o.isTracked(name) || entry.IsDir() && o.holdsTracked(name)
-			switch {
-			case hidden[name]:
-			case entry.Name() == ".git":
-				if entry.IsDir() && dir != "." {
-					s.gitDirs = append(s.gitDirs, filepath.Join(o.Repo, name))
-				}
-			case entry.IsDir() && !ignored:
-				visit(name, !tracked)
-			case !tracked && secrets.IsFile(name) && isFile(filepath.Join(o.Repo, name)):
-				s.secretFiles = append(s.secretFiles, name)
+	for _, entry := range entries {
+		name := dir + entry.Name()
+		tracked := func() bool { return s.isTracked(name) || entry.IsDir() && s.holdsTracked(name) }
+		switch {
+		case s.hidden[name]:
+		case entry.Name() == ".git":
+			if entry.IsDir() && dir != "" {
+				s.add(&s.found.gitDirs, filepath.Join(s.Repo, name))
 			}
-			if tracked && !s.foreign && (everyOwner || entry.IsDir()) {
-				s.foreign = isForeign(entry.Info())
+		case entry.IsDir() && !ignored:
+			below := func() error { s.visit(name+"/", !tracked()); return nil }
+			if !s.workers.TryGo(below) {
+				_ = below()
 			}
+		case secrets.IsFile(name) && !tracked() && isFile(filepath.Join(s.Repo, name)):
+			s.add(&s.found.secretFiles, name)
+		}
+		if (everyOwner || entry.IsDir()) && !s.foreign.Load() && tracked() && isForeign(entry.Info()) {
+			s.foreign.Store(true)
 		}
 	}
-	s.foreign = isForeign(os.Stat(o.Repo))
-	visit(".", false)
-	return s
+}
+
+func (s *surveyor) add(list *[]string, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	*list = append(*list, name)
 }
 
 func isFile(path string) bool {
