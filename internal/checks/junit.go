@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/htmlindex"
 
 	"powermode/internal/session"
 )
@@ -80,7 +80,7 @@ func (r *results) readJUnit(runner string, report io.Reader) {
 	decoder := xml.NewDecoder(io.LimitReader(report, mostXML))
 	decoder.Strict = false
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		encoding, err := ianaindex.IANA.Encoding(label)
+		encoding, err := htmlindex.Get(label)
 		if encoding == nil {
 			return input, err
 		}

@@ -105,7 +105,7 @@ func (l *locator) goDir(pkg string) (string, bool) {
 	if l.modules == nil {
 		l.modules = map[string]string{"command-line-arguments": l.dir}
 		for _, file := range l.files {
-			if path.Base(file) != "go.mod" {
+			if file != "go.mod" && !strings.HasSuffix(file, "/go.mod") {
 				continue
 			}
 			for line := range strings.Lines(l.text(file)) {

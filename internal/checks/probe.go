@@ -36,9 +36,15 @@ var toolchains = []toolchain{
 type probes string
 
 func installProbes(ctx context.Context, site Site, files []string) (probes, error) {
+	present, last := map[string]bool{}, ""
+	for _, name := range files {
+		if extension := path.Ext(name); extension != last { // neighbours are mostly alike
+			present[extension], last = true, extension
+		}
+	}
 	var script strings.Builder
 	for _, tools := range toolchains {
-		if !slices.ContainsFunc(files, func(name string) bool { return slices.Contains(tools.extensions, path.Ext(name)) }) {
+		if !slices.ContainsFunc(tools.extensions, func(extension string) bool { return present[extension] }) {
 			continue
 		}
 		if tools.shim != "" {

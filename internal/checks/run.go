@@ -56,7 +56,7 @@ func logged(logs *Logs, label, command string, run func(log io.Writer) (int, boo
 }
 
 func newLocator(site Site, touched []string) *locator {
-	return &locator{root: site.Root(), top: site.Path(), dir: site.Dir(), files: slices.Concat(site.Tracked(), touched)}
+	return &locator{root: site.Root(), top: site.Path(), dir: site.Dir(), files: append(slices.Clip(site.Tracked()), touched...)}
 }
 
 func observe(ctx context.Context, site Site, logs *Logs, label, command string, env []string) (session.Check, error) {

@@ -135,8 +135,8 @@ func (p Project) folders(manifests []string) []string {
 	const mostGuesses = 4
 	var all, chosen []string
 	for _, name := range p.Tracked {
-		if dir := path.Dir(name); matches(manifests, name) && !isSample(name) && !slices.Contains(all, dir) {
-			all = append(all, dir)
+		if matches(manifests, name) && !isSample(name) && !slices.Contains(all, path.Dir(name)) {
+			all = append(all, path.Dir(name))
 		}
 	}
 	own := above(p.Dir, func(dir string) bool { return slices.Contains(all, dir) })
@@ -157,11 +157,10 @@ func (p Project) folders(manifests []string) []string {
 func (p Project) Missing(output string) []Fetch {
 	var fetches []Fetch
 	for _, e := range ecosystems {
-		folders := p.folders(e.manifests)
-		if len(folders) == 0 || !regexp.MustCompile(e.symptom).MatchString(output) {
+		if !regexp.MustCompile(e.symptom).MatchString(output) {
 			continue
 		}
-		for _, dir := range folders {
+		for _, dir := range p.folders(e.manifests) {
 			if fetch := e.install(p, dir, output); fetch.Command != "" && !slices.Contains(fetches, fetch) {
 				fetches = append(fetches, fetch)
 			}
