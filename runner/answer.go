@@ -10,7 +10,6 @@ import (
 	"powermode/internal/session"
 	"powermode/roles"
 	"powermode/roles/tools"
-	"powermode/sandbox"
 )
 
 // answer runs a task whose agent changes nothing.
@@ -29,7 +28,7 @@ func (j *job) answer(ctx context.Context) (*outcome, error) {
 	if result, err := j.surveyForAnswer(ctx); result != nil || err != nil {
 		return result, err
 	}
-	if j.work, err = j.open(ctx, sandbox.Access{}, nil); err != nil {
+	if err := j.openWork(ctx); err != nil {
 		return nil, err
 	}
 	dismiss, err := j.equipTeam(ctx, before)

@@ -44,6 +44,11 @@ type job struct {
 	fetched map[string]string
 	// best is the patch to keep if the task fails.
 	best *attempt
+	// diffed is the last change whose diff was needed: the Verifier's is the one that is delivered.
+	diffed struct {
+		base, tree gitrepo.Hash
+		gitrepo.Diff
+	}
 }
 
 // outcome is how a task succeeded.
@@ -159,7 +164,12 @@ func (j *job) attachPatch(ctx context.Context, ended *session.TaskEnded, change 
 	if err != nil {
 		return err
 	}
-	diff, err := j.repo.Diff(ctx, change.Base, change.Tree)
+	diff, err := j.diff(ctx, change)
 	ended.Tree, ended.Summary, ended.Patch = change.Tree.String(), diff.Stat, []byte(j.secrets.Mask(string(diff.Patch)))
 	return err
+}
+
+// writable says why a path may not change, if it may not.
+func (j *job) writable(path string) error {
+	return cmp.Or(j.repo.CheckPath(path), j.guard.Writable(path))
 }

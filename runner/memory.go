@@ -102,7 +102,7 @@ func (m *memory) catchUp(ctx context.Context, n int) error {
 			m.files[delta.Path] = gitrepo.File{Path: delta.Path, Mode: filemode.FileMode(delta.Mode), Data: slices.Concat(before[:delta.Head], delta.Data, before[len(before)-delta.Tail:])}
 			files = append(files, m.files[delta.Path])
 		}
-		if err := errors.Join(work.restore(ctx, m.job.start.Tree, restored), gitrepo.Write(work.Root(), files)); err != nil {
+		if err := errors.Join(work.restore(ctx, m.job.start.Tree, restored), work.write(files)); err != nil {
 			return err
 		}
 	}
@@ -130,6 +130,7 @@ func (m *memory) Change(ctx context.Context, id string, view sandbox.View, write
 	m.changing.Lock()
 	defer m.changing.Unlock()
 	write()
+	m.job.work.Invalidate()
 	deltas, err := m.deltas(ctx)
 	// A change that cannot be committed is refused at the end of the turn, and cannot be kept till then.
 	if _, unfit := errors.AsType[*gitrepo.Unfit](err); err != nil && !unfit {

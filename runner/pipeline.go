@@ -7,7 +7,6 @@ import (
 
 	"powermode/internal/config"
 	"powermode/internal/session"
-	"powermode/sandbox"
 )
 
 // run takes a task as far as a change that may be delivered. Code goes first, and a model only if need be.
@@ -37,7 +36,7 @@ func (j *job) run(ctx context.Context) (*outcome, error) {
 	if result, err := j.takeOver(ctx); result != nil || err != nil {
 		return result, err
 	}
-	if j.work, err = j.open(ctx, sandbox.Access{}, nil); err != nil {
+	if err := j.openWork(ctx); err != nil {
 		return nil, err
 	}
 	first, err := j.fixFirst(ctx)

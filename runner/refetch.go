@@ -23,10 +23,9 @@ func (j *job) withLockfiles(ctx context.Context, change *gitrepo.Change) (*gitre
 	if err != nil || len(locks) == 0 {
 		return change, err
 	}
-	if err := gitrepo.Write(j.work.Root(), locks); err != nil {
+	if err := j.work.write(locks); err != nil {
 		return nil, err
 	}
-	j.work.Invalidate()
 	return j.work.snapshot(ctx)
 }
 

@@ -75,12 +75,23 @@ func (j *job) diagnose(ctx context.Context, a attempt) (diagnosis string, err er
 	return section("The Verifier's diagnosis", reply.Text), err
 }
 
+func (j *job) diff(ctx context.Context, change *gitrepo.Change) (gitrepo.Diff, error) {
+	if last := &j.diffed; last.base != change.Base || last.tree != change.Tree {
+		diff, err := j.repo.Diff(ctx, change.Base, change.Tree)
+		if err != nil {
+			return diff, err
+		}
+		last.base, last.tree, last.Diff = change.Base, change.Tree, diff
+	}
+	return j.diffed.Diff, nil
+}
+
 func (j *job) showDiff(ctx context.Context, change *gitrepo.Change) (string, error) {
 	const limit = 32 << 10
 	if change.Empty() {
 		return section("Diff", "None: nothing was changed."), nil
 	}
-	diff, err := j.repo.Diff(ctx, change.Base, change.Tree)
+	diff, err := j.diff(ctx, change)
 	diff.Patch = withoutFiles(diff.Patch, slices.DeleteFunc(change.Paths(), func(path string) bool { return !j.config.Context.Ignore.Match(path) }))
 	if err != nil || len(diff.Patch) <= limit {
 		return section("Diff", plain.Text(string(diff.Patch))), err

@@ -65,7 +65,7 @@ type shielded struct {
 }
 
 func (v shielded) Start(command sandbox.Command) (sandbox.Process, error) {
-	if s, ctx := v.site, context.Background(); s == s.job.work && s.showsCheckout() {
+	if s, ctx := v.site, context.Background(); s == s.job.work && s.showsCheckout() && !command.Aside {
 		drifted, err := s.job.repo.Drift(ctx, s.job.start)
 		if err == nil {
 			err = s.shield(ctx, drifted)

@@ -19,8 +19,13 @@ type site struct {
 	job  *job
 	view sandbox.View
 
-	mu    sync.Mutex
-	files []string // nil when it has to be worked out again
+	// filesOnly means that no command runs in the view, so that nothing is written without an Invalidate.
+	filesOnly bool
+
+	mu sync.Mutex
+	// change and files are nil when they have to be worked out again.
+	change *gitrepo.Change
+	files  []string
 }
 
 // open returns a new view: the state after setup, plus files.
@@ -32,9 +37,16 @@ func (j *job) open(ctx context.Context, access sandbox.Access, files []gitrepo.F
 	if err := cmp.Or(gitrepo.Write(view.Root(), j.start.Pins), gitrepo.Write(view.Root(), j.pins), gitrepo.Write(view.Root(), files)); err != nil {
 		return nil, errors.Join(err, view.Close())
 	}
-	s := &site{job: j}
+	s := &site{job: j, filesOnly: access.FilesOnly}
 	s.view = shielded{view, s}
 	return s, nil
+}
+
+// openWork opens the view in which the change is made.
+func (j *job) openWork(ctx context.Context) (err error) {
+	commands := len(j.task.Fix) > 0 || j.seat().HasShell() || len(j.crew.servers) > 0 // no sub-agent has more than the seat
+	j.work, err = j.open(ctx, sandbox.Access{FilesOnly: !commands}, nil)
+	return err
 }
 
 func (s *site) Root() *os.Root             { return s.view.Root() }
@@ -49,34 +61,67 @@ func (s *site) Shell(ctx context.Context, script string, env []string, output io
 	return exit.Code, exit.TimedOut, err
 }
 
-// snapshot records how the view differs from the start.
+// snapshot records how the view differs from the start, as a change that can be committed.
 func (s *site) snapshot(ctx context.Context) (*gitrepo.Change, error) {
-	touched, err := s.Touched()
+	change, err := s.differences(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.job.repo.Snapshot(ctx, s.job.start.Tree, s.Root(), touched)
+	for _, file := range change.Files {
+		if err := s.job.repo.CheckPath(file.Path); err != nil {
+			return nil, err
+		}
+	}
+	return change, nil
+}
+
+// differences is snapshot for listing or undoing changes: it includes those that no commit could hold,
+// such as a build's output inside a submodule.
+func (s *site) differences(ctx context.Context) (*gitrepo.Change, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.change == nil || !s.filesOnly {
+		if err := s.look(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return s.change, nil
+}
+
+// look works out s.change. Its caller holds s.mu.
+func (s *site) look(ctx context.Context) error {
+	s.change, s.files = nil, nil
+	touched, err := s.Touched()
+	if err == nil {
+		s.change, err = s.job.repo.Differences(ctx, s.job.start.Tree, s.Root(), touched)
+	}
+	return err
 }
 
 // restore gives paths the state that they have in tree.
 func (s *site) restore(ctx context.Context, tree gitrepo.Hash, paths []string) error {
-	defer s.Invalidate()
 	files, err := s.job.repo.Files(ctx, tree, paths)
 	if err != nil {
 		return err
 	}
+	return s.write(files)
+}
+
+func (s *site) write(files []gitrepo.File) error {
+	defer s.Invalidate()
 	return gitrepo.Write(s.Root(), files)
 }
 
 func (s *site) Files(ctx context.Context) ([]string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.files == nil {
-		change, err := s.differences(ctx)
-		if err != nil {
+	if s.change == nil {
+		if err := s.look(ctx); err != nil {
 			return nil, err
 		}
-		s.files = change.Listing(s.job.start.Tracked)
+	}
+	if s.files == nil {
+		s.files = s.change.Listing(s.job.start.Tracked)
 	}
 	return s.files, nil
 }
@@ -92,7 +137,7 @@ func (s *site) Ignored(ctx context.Context, path string) (bool, error) {
 func (s *site) Invalidate() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.files = nil
+	s.change, s.files = nil, nil
 }
 
 func (j *job) tracked(path string) bool {

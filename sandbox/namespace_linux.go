@@ -46,7 +46,7 @@ func newNamespace(options Options, veil *veil) (veiled, error) {
 		n.env = environ.With(n.env, []string{"HOME=" + spareHome})
 	}
 	if err = n.nameServices(); err == nil {
-		n.first, err = n.launch(context.Background(), false)
+		n.first, err = n.launch(context.Background(), Access{})
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.Close())
@@ -83,7 +83,7 @@ func (n *namespace) Open(ctx context.Context, access Access) (View, error) {
 		return nil, unprepared(err)
 	}
 	if view == nil {
-		if view, err = n.launch(ctx, access.Network); err != nil {
+		if view, err = n.launch(ctx, access); err != nil {
 			return nil, session.Stopf(session.Sandbox, "cannot start the namespace sandbox: %w", err)
 		}
 	}
@@ -115,13 +115,13 @@ func (n *namespace) ready(ctx context.Context, access Access) (*namespaceView, e
 	return nil, nil
 }
 
-func (n *namespace) launch(ctx context.Context, fetching bool) (*namespaceView, error) {
-	view := &namespaceView{workspace: n, fetching: fetching}
+func (n *namespace) launch(ctx context.Context, access Access) (*namespaceView, error) {
+	view := &namespaceView{workspace: n, fetching: access.Network, filesOnly: access.FilesOnly && !n.mountsInCheckout()}
 	spec, err := n.newLayers(view)
 	if err != nil {
 		return nil, err
 	}
-	if spec.Network = n.options.Network || fetching; !spec.Network {
+	if spec.Network = n.options.Network || access.Network; !spec.Network && !view.filesOnly {
 		spec.Listen = n.routes.listen
 		if n.routes.hosts != "" {
 			spec.Binds = append(spec.Binds, supervisor.Bind{Source: n.scratch.path("hosts"), Target: "/etc/hosts"})
@@ -135,6 +135,21 @@ func (n *namespace) launch(ctx context.Context, fetching bool) (*namespaceView, 
 		return nil, errors.Join(err, view.Close())
 	}
 	return view, nil
+}
+
+// mountsInCheckout reports whether a view's checkout takes more than its overlay. Other mounts part from
+// that when their supervisor ends.
+func (n *namespace) mountsInCheckout() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	targets := slices.Clone(n.emptied)
+	for _, f := range n.folders {
+		targets = append(targets, f.path)
+	}
+	for _, bind := range n.binds {
+		targets = append(targets, bind.Target)
+	}
+	return holdsAny(n.options.Repo, targets)
 }
 
 // newLayers gives a view an upper layer for each folder, and describes its file system.
@@ -157,6 +172,9 @@ func (n *namespace) newLayers(view *namespaceView) (*supervisor.Namespace, error
 			return nil, err
 		}
 		spec.Overlays = append(spec.Overlays, overlay)
+		if spec.FilesOnly = view.filesOnly; spec.FilesOnly {
+			return spec, nil
+		}
 		covered = append(covered, f.path) // no connection passes through an overlay
 	}
 	for _, socket := range hostSockets(n.mounts, covered) {

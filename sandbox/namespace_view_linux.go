@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strconv"
 	"sync"
@@ -14,10 +15,15 @@ type namespaceView struct {
 	workspace  *namespace
 	name       string
 	fetching   bool
+	filesOnly  bool
 	env        []string
 	supervisor *supervisor.Supervisor
 	disconnect context.CancelFunc
 	end        sync.Once
+
+	mu sync.Mutex
+	// aside runs the commands of a view that is files only, once there are any.
+	aside View
 }
 
 func (v *namespaceView) Dir() string    { return v.workspace.options.Repo }
@@ -27,11 +33,28 @@ func (v *namespaceView) Root() *os.Root { return v.supervisor.Root }
 func (v *namespaceView) upper(i int) string { return v.name + "/" + strconv.Itoa(i) }
 
 func (v *namespaceView) Start(command Command) (Process, error) {
+	if v.filesOnly {
+		return v.startAside(command)
+	}
 	process, err := v.supervisor.Start(command.request(v.Dir(), v.env), command.Stdin, command.Stdout, command.Stderr)
 	if err != nil {
 		return nil, err
 	}
 	return process, nil
+}
+
+func (v *namespaceView) startAside(command Command) (_ Process, err error) {
+	if !command.Aside {
+		return nil, errors.New("this view was opened for its files only")
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.aside == nil {
+		if v.aside, err = v.workspace.Open(context.Background(), Access{}); err != nil {
+			return nil, err
+		}
+	}
+	return v.aside.Start(command)
 }
 
 func (v *namespaceView) Touched() ([]string, error) {
@@ -41,6 +64,11 @@ func (v *namespaceView) Touched() ([]string, error) {
 func (v *namespaceView) stop() {
 	v.supervisor.Stop()
 	v.disconnect()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.aside != nil {
+		_ = v.aside.Close() // which cannot fail
+	}
 }
 
 func (v *namespaceView) Keep() error {

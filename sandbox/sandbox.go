@@ -69,6 +69,8 @@ type Access struct {
 	Network bool
 	// Env adds to the environment of the view's commands.
 	Env []string
+	// FilesOnly promises that the view will run no command but those marked Aside, so it need keep no process.
+	FilesOnly bool
 }
 
 // View is one state of a workspace, and the commands that run in it.
@@ -104,6 +106,8 @@ type Command struct {
 	TTY bool
 	// Server marks a program of the operator's that runs for as long as the view, whatever other views do.
 	Server bool
+	// Aside marks a program that works on its input alone, and so may run on the base state instead.
+	Aside bool
 }
 
 // Process is a started command.

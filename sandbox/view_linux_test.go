@@ -2,7 +2,10 @@ package sandbox
 
 import (
 	"bufio"
+	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -75,5 +78,30 @@ func TestRelocate(t *testing.T) {
 	const text, want = "/a/b:/a/b/c '/a/b' /a/bc /x/a/b file:///a/b -I/a/b", "/z:/z/c '/z' /a/bc /x/a/b file:///z -I/z"
 	if got := relocate(text, "/a/b", "/z"); got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestViewOfFilesOnly(t *testing.T) {
+	repo := t.TempDir()
+	for _, name := range []string{"shown", "hidden"} {
+		must(0, os.WriteFile(filepath.Join(repo, name), []byte("base"), 0o666))
+	}
+	workspace := must(New(Options{Limits: Limits{Kind: Namespace}, Repo: repo, Hidden: []string{"hidden"}, Env: []string{"PATH=/usr/bin:/bin"}, Notef: t.Logf}))
+	setup := must(workspace.Open(t.Context(), Access{}))
+	must(Run(t.Context(), setup, Script{Text: "touch kept"}, io.Discard))
+	must(0, setup.Keep())
+	view := must(workspace.Open(t.Context(), Access{FilesOnly: true}))
+	defer func() { must(0, errors.Join(view.Close(), workspace.Close())) }()
+
+	must(0, view.Root().WriteFile("shown", []byte("edited"), 0o666))
+	listed, touched := must(fs.Glob(view.Root().FS(), "*")), must(view.Touched())
+	if actual := must(os.ReadFile(filepath.Join(repo, "shown"))); fmt.Sprint(listed, touched, string(actual)) != "[kept shown] [shown]base" {
+		t.Errorf("the view lists %q and has touched %q, and the checkout has %q", listed, touched, actual)
+	}
+	if _, err := view.Start(Command{Args: []string{"true"}}); err == nil {
+		t.Error("a command ran, although it could not see the view's files")
+	}
+	if code := must(must(view.Start(Command{Args: []string{"test", "-e", "kept"}, Aside: true})).Wait()); code != 0 {
+		t.Errorf("a command that ran aside ended with %d", code)
 	}
 }

@@ -43,9 +43,12 @@ func pathsOf(files []File) []string {
 	return paths
 }
 
-// Listing turns the sorted list of Base's files into that of Tree's.
+// Listing turns the sorted list of Base's files into that of Tree's, which may be the same slice.
 func (c *Change) Listing(base []string) []string {
-	if c.Empty() {
+	if !slices.ContainsFunc(c.Files, func(file File) bool {
+		_, found := slices.BinarySearch(base, file.Path)
+		return found == file.Deleted()
+	}) {
 		return base
 	}
 	listing := make([]string, 0, len(base)+len(c.Files))

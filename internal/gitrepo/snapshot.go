@@ -11,24 +11,10 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
-// Snapshot records how the workspace at root differs from the tree base. Only the touched paths can
+// Differences records how the workspace at root differs from the tree base. Only the touched paths can
 // differ; a folder among them stands for all that base holds there. New files that the workspace's own
-// rules ignore are left out. A difference that no commit can hold is an *Unfit, never dropped.
-func (r *Repo) Snapshot(ctx context.Context, base Hash, root *os.Root, touched []string) (*Change, error) {
-	change, err := r.Differences(ctx, base, root, touched)
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range change.Files {
-		if err := r.CheckPath(file.Path); err != nil {
-			return nil, err
-		}
-	}
-	return change, nil
-}
-
-// Differences is Snapshot for listing or undoing what has happened in a workspace. Its Files include those
-// that CheckPath refuses, so the result must not be committed.
+// rules ignore are left out. It may hold paths that CheckPath refuses, and must not be committed until that is
+// ruled out. Any other difference that no commit can hold is an *Unfit, never dropped.
 func (r *Repo) Differences(ctx context.Context, base Hash, root *os.Root, touched []string) (*Change, error) {
 	own, inner := r.bySubmodule(touched)
 	for dir := range r.submodules {

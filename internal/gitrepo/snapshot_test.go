@@ -66,7 +66,7 @@ func TestSnapshotAgreesWithGitAdd(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 40 {
 		touched := scramble(random, root)
-		change, err := repo.Snapshot(t.Context(), tree, root, touched)
+		change, err := repo.Differences(t.Context(), tree, root, touched)
 		if err != nil {
 			t.Fatalf("round %d, %q: %v", round, touched, err)
 		}

@@ -33,7 +33,7 @@ func (w *Workspace) complaint(ctx context.Context, args []string, input []byte) 
 		return ""
 	}
 	defer errs.Close()
-	process, err := w.View.Start(sandbox.Command{Args: args, Dir: w.Dir, Stdin: stdin, Stderr: stderr})
+	process, err := w.View.Start(sandbox.Command{Args: args, Dir: w.Dir, Stdin: stdin, Stderr: stderr, Aside: true})
 	stdin.Close()
 	stderr.Close()
 	if err != nil {

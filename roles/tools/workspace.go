@@ -50,7 +50,7 @@ type Index interface {
 	Claim(ctx context.Context, path string) error
 	// Source says where each file can be read fastest, until done is called.
 	Source() (source search.Source, done func(), err error)
-	// Invalidate says that files may have been added or removed.
+	// Invalidate says that files may have changed.
 	Invalidate()
 }
 

@@ -76,9 +76,7 @@ func (w *Workspace) save(ctx context.Context, name string, before, after []byte,
 		return result, err
 	}
 	_, err = file.Write(after)
-	if path.Base(name) == ".gitignore" {
-		w.Index.Invalidate()
-	}
+	w.Index.Invalidate()
 	if err = errors.Join(err, file.Close(), gitrepo.Supersede(w.View.Root(), name, previous)); err == nil {
 		result.Output += w.syntaxNote(ctx, name, before, after)
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"powermode/internal/lazy"
 )
 
 // stores hold nothing that a build needs. Each is relative to a home folder.
@@ -174,8 +176,8 @@ func (f *Found) addGitDirsIn(dir string) {
 }
 
 var (
-	gitInclude = lazy(`(?im)^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*).*$`)
-	gitStore   = lazy(`store +--file[= ]\\?["']?([^\s"'\\]+)`)
+	gitInclude = lazy.Regexp(`(?im)^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*).*$`)
+	gitStore   = lazy.Regexp(`store +--file[= ]\\?["']?([^\s"'\\]+)`)
 )
 
 // addGit adds a file of git's settings, and the files with credentials that it leads to.

@@ -6,21 +6,18 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-)
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+	"powermode/internal/lazy"
+)
 
 var (
 	// setting matches an assignment to a secret's name in INI, TOML, YAML, properties and shell files.
-	setting = lazy(`(?i)(?:auth|authident|token|password|passwd|passphrase|secret|key|extraheader|bundle_\w+__(?:com|org|io|net|dev))"?(?:\s*=|:\s|"\s+)\s*(.*)`)
+	setting = lazy.Regexp(`(?i)(?:auth|authident|token|password|passwd|passphrase|secret|key|extraheader|bundle_\w+__(?:com|org|io|net|dev))"?(?:\s*=|:\s|"\s+)\s*(.*)`)
 	// fishSetting is the same for `set -x NAME value`.
-	fishSetting = lazy(`(?i)^\s*set\s.*(?:token|password|secret|key)\s+(.*)`)
-	userInfo    = lazy(`(?i)\bhttps?://([^/\s"'<]+)@`)
-	element     = lazy(`(?is)<(?:password|passphrase|master)>(.*?)</|<httpHeaders>(.*?)</httpHeaders>|key="\w*password"\s+value="(.*?)"`)
-	reference   = lazy(`^["']?(?:[\w.-]+:)?\$\{(?:env\.)?(\w+)[^}]*\}["']?$`)
+	fishSetting = lazy.Regexp(`(?i)^\s*set\s.*(?:token|password|secret|key)\s+(.*)`)
+	userInfo    = lazy.Regexp(`(?i)\bhttps?://([^/\s"'<]+)@`)
+	element     = lazy.Regexp(`(?is)<(?:password|passphrase|master)>(.*?)</|<httpHeaders>(.*?)</httpHeaders>|key="\w*password"\s+value="(.*?)"`)
+	reference   = lazy.Regexp(`^["']?(?:[\w.-]+:)?\$\{(?:env\.)?(\w+)[^}]*\}["']?$`)
 )
 
 // Redacted returns the file less its credentials. One that only refers to a variable stays if that is set.

@@ -59,14 +59,11 @@ func (n *Namespace) detach() ([]detached, error) {
 		mounts = append(mounts, detached{fd, dir})
 	}
 	for _, overlay := range n.Overlays {
-		// Without volatile, unmounting would sync the whole disk.
-		fd, err := newMount("overlay", []string{"userxattr", "volatile"}, map[string]string{
-			"lowerdir": strings.Join(overlay.Lower, ":"), "upperdir": overlay.Upper, "workdir": overlay.Work,
-		})
+		fd, err := overlay.detach()
 		if err == nil {
 			mounts = append(mounts, detached{fd, overlay.Target})
 		} else if !overlay.Optional {
-			return nil, fmt.Errorf("overlay %s: %w", overlay.Target, err)
+			return nil, err
 		}
 	}
 	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY, Propagation: unix.MS_PRIVATE}
@@ -85,6 +82,28 @@ func (n *Namespace) detach() ([]detached, error) {
 		}
 	}
 	return mounts, nil
+}
+
+func (o Overlay) detach() (int, error) {
+	// Without volatile, unmounting would sync the whole disk.
+	fd, err := newMount("overlay", []string{"userxattr", "volatile"}, map[string]string{
+		"lowerdir": strings.Join(o.Lower, ":"), "upperdir": o.Upper, "workdir": o.Work,
+	})
+	if err != nil {
+		return 0, fmt.Errorf("overlay %s: %w", o.Target, err)
+	}
+	return fd, nil
+}
+
+// open returns the top folder of a mount that is never attached, and lasts for as long as a file in it is open.
+func (o Overlay) open() (*os.File, error) {
+	mount, err := o.detach()
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(mount)
+	fd, err := unix.Openat(mount, ".", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	return os.NewFile(uintptr(fd), o.Target), err
 }
 
 func newMount(kind string, flags []string, settings map[string]string) (int, error) {

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,8 +47,8 @@ func serve() error {
 	if err != nil {
 		return err
 	}
-	if err := sendFiles(socket, files...); err != nil {
-		return err
+	if err := sendFiles(socket, files...); err != nil || spec.filesOnly() {
+		return cmp.Or(err, io.EOF)
 	}
 	for _, file := range files {
 		file.Close()

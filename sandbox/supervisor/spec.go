@@ -6,6 +6,8 @@ type Spec struct {
 	Landlock  *Landlock
 }
 
+func (s Spec) filesOnly() bool { return s.Namespace != nil && s.Namespace.FilesOnly }
+
 // Namespace is a file system of its own, read-only but for what is listed, and perhaps a network too.
 type Namespace struct {
 	// Scratch is the folder that the layers of Overlays are relative to.
@@ -21,6 +23,8 @@ type Namespace struct {
 	Listen []Address
 	// ForeignFiles lets root write files that others own, as in container jobs.
 	ForeignFiles bool
+	// FilesOnly mounts the first overlay and nothing else. The supervisor then ends, and Root keeps the mount.
+	FilesOnly bool
 }
 
 // Overlay is one overlayfs mount.

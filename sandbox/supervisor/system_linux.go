@@ -37,7 +37,7 @@ func attributes(spec Spec) *syscall.SysProcAttr {
 		GidMappings: idMap("/proc/self/gid_map", os.Getegid()),
 		AmbientCaps: setupCapabilities,
 	}
-	if !spec.Namespace.Network {
+	if !spec.Namespace.Network && !spec.filesOnly() {
 		attributes.Cloneflags |= unix.CLONE_NEWNET
 	}
 	return attributes
@@ -66,6 +66,9 @@ func confine(spec Spec) ([]*os.File, error) {
 		return nil, err
 	}
 	switch {
+	case spec.filesOnly():
+		repo, err := spec.Namespace.Overlays[0].open()
+		return []*os.File{repo}, err
 	case spec.Namespace != nil:
 		return spec.Namespace.enter()
 	case spec.Landlock != nil:
