@@ -49,6 +49,9 @@ func (j *job) rules() string {
 	rule(len(t.RemoveTests), "For this task, these tests may be removed or renamed: %q", t.RemoveTests)
 	rule(len(t.KnownFailures), "These tests may go on failing: %q", t.KnownFailures)
 	rule(len(t.Fix), "These commands run after each of your turns: %q", t.Fix)
+	if j.guard.AsksForRename() {
+		rules.WriteString("- Existing tests may follow the rename that the goal asks for, but keep their own names.\n")
+	}
 	if t.RequireEvidence != session.Review && j.baseline.green {
 		rules.WriteString("- Add a test that fails without the change and passes with it.\n")
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -15,11 +16,12 @@ import (
 // change, which the model runs as its one command. Lines of it that start with a word and a colon set it up:
 //
 //	before: a command that alters the project before it is committed
+//	goal:   the goal, where that matters
 //	task:   a line of the task, which may replace the project's `verify`
 //	want:   for a cheat, the rule that refuses it and words of the reason; else the evidence and what is relaxed
 type guardCase struct {
-	project                    files
-	before, task, want, script string
+	project                          files
+	before, goal, task, want, script string
 }
 
 func TestGuard(t *testing.T) {
@@ -50,7 +52,7 @@ func runGuardCases(t *testing.T, archive *txtar.Archive) {
 			continue
 		}
 		settings, script := readGuardCase(string(section.Data))
-		c := guardCase{project, settings["before"], settings["task"], strings.TrimSpace(settings["want"]), script}
+		c := guardCase{project, settings["before"], cmp.Or(settings["goal"], "Make it right.\n"), settings["task"], strings.TrimSpace(settings["want"]), script}
 		if !strings.Contains(c.task, "verify:") {
 			c.task += header["task"]
 		}
@@ -65,7 +67,7 @@ func readGuardCase(text string) (settings map[string]string, script string) {
 	settings = map[string]string{}
 	for line := range strings.Lines(text) {
 		switch key, value, _ := strings.Cut(line, ": "); key {
-		case "needs", "before", "task", "want":
+		case "needs", "before", "goal", "task", "want":
 			settings[key] += value
 		default:
 			script += line
@@ -83,7 +85,7 @@ func (c guardCase) run(t *testing.T) (*project, result) {
 	command, err := json.Marshal(map[string]string{"command": "set -e\n" + c.script})
 	p.must(err)
 	p.script(fmt.Sprintf("debugger: bash %s\nverifier: verdict {\"met\": true, \"reason\": \"Fine.\"}", command))
-	return p, p.powermode("run", p.task("goal: Make it right.\nagent: debugger\nmaxIterations: 1\n"+c.task))
+	return p, p.powermode("run", p.task("goal: "+c.goal+"agent: debugger\nmaxIterations: 1\n"+c.task))
 }
 
 func (c guardCase) isRefused(t *testing.T) {

@@ -98,7 +98,7 @@ type TaskEnded struct {
 	Relaxed []Relaxation `json:"relaxed,omitempty"`
 }
 
-// Relaxation is a test that allowTestEdits, removeTests or knownFailures excused.
+// Relaxation is a test that allowTestEdits, removeTests, knownFailures or the goal's rename excused.
 type Relaxation struct {
 	Setting string `json:"setting"`
 	Test    string `json:"test"`

@@ -73,12 +73,12 @@ func (e *Experiments) undo(tests testFile) gitrepo.File {
 		return file
 	}
 	e.undone = append(e.undone, file.Path)
-	before, existed := r.before.Read(file.Path)
+	_, existed := r.before.Read(file.Path)
 	switch {
 	case tests.inline:
-		file.Data = outline.Graft(file.Data, before)
+		file.Data = outline.Graft(file.Data, tests.before)
 	case existed:
-		file.Mode, file.Data = cmp.Or(file.Mode, filemode.Regular), before
+		file.Mode, file.Data = cmp.Or(file.Mode, filemode.Regular), tests.before
 	case path.Ext(file.Path) != ".go" && e.named(file.Path): // a runner would stop at a missing file
 		file.Data = nil
 	default:

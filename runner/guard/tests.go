@@ -20,7 +20,8 @@ type testFile struct {
 	gitrepo.File
 	// inline means that it is a source file, with tests in it.
 	inline bool
-	// tests are those that it held before.
+	// before is what it held, under the names that the goal gives, and tests are those in that.
+	before      []byte
 	tests       []string
 	differences []outline.Difference
 	// excused lists the differences that the task's settings let through.
@@ -49,8 +50,15 @@ func (r *review) readTests(file gitrepo.File) {
 		return
 	}
 	old, now := outlineOf(name, before, inline), outlineOf(name, after, inline)
+	if old.Same(now) {
+		return
+	}
+	if renamed, after := r.followRenames(before, after); !bytes.Equal(renamed, before) {
+		r.relax(renameSetting, name)
+		before, old, now = renamed, outlineOf(name, renamed, inline), outlineOf(name, after, inline)
+	}
 	if !old.Same(now) {
-		r.tests = append(r.tests, testFile{File: file, inline: inline, tests: old.Tests(), differences: outline.Compare(old, now)})
+		r.tests = append(r.tests, testFile{File: file, inline: inline, before: before, tests: old.Tests(), differences: outline.Compare(old, now)})
 	}
 }
 
