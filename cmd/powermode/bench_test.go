@@ -82,23 +82,30 @@ func BenchmarkLargeRepository(b *testing.B) {
 	}
 }
 
-// benchmarkGrep times a run's first search, by its journal, beside ripgrep.
+// benchmarkGrep times a run's first and third search, by its journal, beside ripgrep. The second, for another
+// pattern, is the one that fills the sieve.
 func (p *project) benchmarkGrep(b *testing.B, pattern string) {
 	needs(b, "rg")
 	p.sh("rg --count . src >/dev/null") // so that neither pays for a cold cache
-	var ours, theirs time.Duration
+	var ours [3]time.Duration
+	var theirs time.Duration
 	for b.Loop() {
-		p.script(fmt.Sprintf(`architect: grep {"pattern": %q}`, pattern))
+		p.script(fmt.Sprintf("architect: grep {\"pattern\": %q}\narchitect: grep {\"pattern\": \"bufferNAME45\"}\narchitect: grep {\"pattern\": %[1]q}", pattern))
 		r, _ := p.timed("run", p.task("goal: Look.\nagent: architect"))
-		call := r.Sessions[0].Messages[1].Parts[1].Call
 		started := time.Now()
 		lines, err := p.command("rg", "--line-number", pattern, ".").Output()
-		ours, theirs = ours+call.Time.End.Sub(call.Time.Start), theirs+time.Since(started)
-		if want := fmt.Sprint(strings.Count(string(lines), "\n")); err != nil || call.Metadata["matches"] != want {
-			b.Fatalf("%s matches, where ripgrep has %s (%v)", call.Metadata["matches"], want, err)
+		theirs += time.Since(started)
+		for i := range ours {
+			call := r.Sessions[0].Messages[1+i].Parts[1].Call
+			ours[i] += call.Time.End.Sub(call.Time.Start)
+			if want := fmt.Sprint(strings.Count(string(lines), "\n")); err != nil || i != 1 && call.Metadata["matches"] != want {
+				b.Fatalf("%s matches, where ripgrep has %s (%v)", call.Metadata["matches"], want, err)
+			}
 		}
 	}
-	b.ReportMetric(milliseconds(ours)/float64(b.N), "ms/grep")
+	for i, unit := range []string{"ms/first", "ms/second", "ms/third"} {
+		b.ReportMetric(milliseconds(ours[i])/float64(b.N), unit)
+	}
 	b.ReportMetric(milliseconds(theirs)/float64(b.N), "ms/ripgrep")
 }
 
