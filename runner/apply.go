@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/go-git/go-git/v5/plumbing"
+
 	"powermode/internal/gitrepo"
 	"powermode/internal/plain"
 	"powermode/internal/session"
@@ -50,6 +52,9 @@ func (j *job) write(ctx context.Context, change *gitrepo.Change) (withheld strin
 	if clash, err := j.clashesWithShelved(ctx, change); clash || err != nil {
 		return "was not applied: it conflicts with the unstaged edits that pre-commit has set aside", err
 	}
+	if change, err = j.afterEarlierApply(ctx, change); err != nil {
+		return "", err
+	}
 	left, err := j.repo.Apply(ctx, change)
 	if len(left) > 0 || err != nil {
 		return "conflicts with your edits in these files, which were left as they are: " + plain.Clip(strings.Join(left, ", "), 600), err
@@ -61,6 +66,18 @@ func (j *job) write(ctx context.Context, change *gitrepo.Change) (withheld strin
 		}
 	}
 	return "", nil
+}
+
+// afterEarlierApply keeps what the task applied before it was resumed from being taken for the user's edits.
+func (j *job) afterEarlierApply(ctx context.Context, change *gitrepo.Change) (*gitrepo.Change, error) {
+	if j.past.commit == "" {
+		return change, nil
+	}
+	applied, err := j.repo.TreeOf(plumbing.NewHash(j.past.commit))
+	if err != nil { // it was made and applied on another machine
+		return change, nil
+	}
+	return j.repo.After(ctx, change, applied)
 }
 
 // clashesWithShelved protects the unstaged edits that the pre-commit framework takes out of the working tree

@@ -20,7 +20,9 @@ type past struct {
 	// damaged means that the journal cannot be read to its end, so the task cannot go on.
 	damaged bool
 	// ended is nil if the task was cut off.
-	ended        *session.TaskEnded
+	ended *session.TaskEnded
+	// commit is the last that the task delivered, if any.
+	commit       string
 	charges      []charge
 	elapsed      time.Duration
 	instructions []string
@@ -108,7 +110,7 @@ func (p *past) add(event session.Event) {
 	case session.TaskStarted:
 		p.started = &data
 	case session.TaskEnded:
-		p.ended = &data
+		p.ended, p.commit = &data, cmp.Or(data.Commit, p.commit)
 		return
 	case session.Resumed:
 		p.resume(data.Message)

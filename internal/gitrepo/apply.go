@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -59,6 +60,40 @@ func (r *Repo) Apply(ctx context.Context, change *Change) (left []string, err er
 		}
 	}
 	return left, nil
+}
+
+// After returns a change as it is to be applied where applied, another tree of its base, was applied before.
+// Files that still hold what that wrote then count as unedited.
+func (r *Repo) After(ctx context.Context, change *Change, applied Hash) (*Change, error) {
+	written, err := r.editsBetween(change.Base, applied)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(r.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	seen, err := Read(root, slices.Collect(maps.Keys(written)))
+	if err != nil {
+		return nil, err
+	}
+	local, err := r.record(ctx, change.Base, root, seen)
+	if err != nil {
+		return nil, err
+	}
+	edited, err := r.editsBetween(applied, local.Tree)
+	if err != nil {
+		return nil, err
+	}
+	for name := range edited {
+		delete(written, name)
+	}
+	base, err := r.editTree(change.Base, written)
+	if err != nil {
+		return nil, err
+	}
+	return r.ChangeBetween(ctx, base, change.Tree)
 }
 
 // keepLineEnds gives a file the line ends of the user's, if git stores the same text with either kind.
