@@ -54,7 +54,10 @@ func (j *job) surroundings(site *site) checks.Surroundings {
 			return ""
 		}
 		relative, _ := filepath.Rel(project.Dir, name) // both are relative to the root
-		return relative
+		if paths.Within(name, j.repo.Relative(j.Out)) {
+			return relative + ", which is in --out and so hidden from the run; pass a folder that holds nothing else"
+		}
+		return fmt.Sprintf("%s, which is untracked and so hidden from the run; `git add %[1]s` includes it", relative)
 	}
 	return around
 }

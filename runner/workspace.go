@@ -23,7 +23,8 @@ type Confinement struct {
 }
 
 func (j *job) openWorkspace() (err error) {
-	if untracked := j.start.Untracked; len(untracked) > 0 {
+	out := j.repo.Relative(j.Out)
+	if untracked := slices.DeleteFunc(slices.Clone(j.start.Untracked), func(name string) bool { return name == out }); len(untracked) > 0 {
 		j.journal.Notef("untracked, so hidden from this run (`git add` includes them): %s", plain.Clip(strings.Join(untracked, ", "), 600))
 	}
 	if j.start.Dirty {

@@ -13,7 +13,7 @@ import (
 
 // Surroundings is what triage knows beyond a check's result.
 type Surroundings struct {
-	// Hidden returns the untracked path that a name in the output stands for, or "".
+	// Hidden says what a name in the output stands for and why the run does not see it, or is "" if it does.
 	Hidden func(name string) string
 	// Unmet returns the line of an output which shows that a declared dependency is missing, or "".
 	Unmet func(output string) string
@@ -61,8 +61,8 @@ func hiddenFile(check session.Check, around Surroundings) string {
 			// Any other file may be output that an earlier run left behind.
 			isCode := slices.Contains([]string{".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".mk"}, path.Ext(word)) ||
 				slices.Contains([]string{"Makefile", "package.json", "Cargo.toml"}, path.Base(word))
-			if name := around.Hidden(word); name != "" && (isCode || slices.Contains(wordsOf(check.Command), word)) {
-				return fmt.Sprintf("needs %s, which is untracked and so hidden from the run; `git add %s` includes it", name, name)
+			if hidden := around.Hidden(word); hidden != "" && (isCode || slices.Contains(wordsOf(check.Command), word)) {
+				return "needs " + hidden
 			}
 		}
 	}
