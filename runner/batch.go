@@ -36,7 +36,7 @@ const (
 )
 
 // Run carries out the plan and writes its reports. The error is for a journal or report that could not
-// be written; how each task ended is in the report.
+// be written; how each task ended is in the report, whose Dir is empty if it was not worth keeping.
 func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	if p.resumption == nil { // which has saved its own
 		if err := p.save(); err != nil {
@@ -67,6 +67,10 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	result, err := report.Load(p.Out, ids)
 	if err != nil {
 		return nil, errors.Join(b.err, err)
+	}
+	if p.isIdle(result) && os.RemoveAll(p.Out) == nil {
+		result.Dir = ""
+		return result, b.err
 	}
 	if err = result.Write(p.Out); err == nil && p.options.Reported != nil {
 		p.options.Reported(result, p.Out)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,6 +14,8 @@ func Gaps(runs []report.Run) error {
 	var (
 		gaps   []error
 		shards []Shard
+		// first is the first shard that has a roster.
+		first, roster string
 	)
 	for _, run := range runs {
 		saved, err := loadPlan(run.Dir)
@@ -20,6 +23,11 @@ func Gaps(runs []report.Run) error {
 			continue // such as an earlier merge, which has no plan
 		}
 		shards = append(shards, saved.Shard)
+		if saved.Shard.Count > 1 && saved.Roster != "" {
+			if first, roster = cmp.Or(first, run.Dir), cmp.Or(roster, saved.Roster); roster != saved.Roster {
+				gaps = append(gaps, fmt.Errorf("%s and %s are shards of different sets of tasks, so some may have run in neither", first, run.Dir))
+			}
+		}
 		if missing := len(saved.Tasks) - len(run.IDs); missing > 0 {
 			gaps = append(gaps, fmt.Errorf("%s never started %d of its tasks; `powermode resume` finishes it", run.Dir, missing))
 		}

@@ -39,11 +39,11 @@ func prune(runs string) {
 	}
 }
 
-// DropIdle removes the folder of a fixup that had nothing to do, unless the user named it, and reports whether
-// it did. A hook would otherwise leave one for every commit.
-func (p *Plan) DropIdle(result *report.Report) bool {
-	idle := !slices.ContainsFunc(result.Tasks, func(t *report.Task) bool { return t.Status != session.Unchanged || t.Iterations > 0 })
-	return p.options.Fixup && p.options.Out == "" && idle && os.RemoveAll(p.Out) == nil
+// isIdle reports whether the run is a fixup that had nothing to do, and whose folder nobody has asked for. A
+// hook would otherwise leave one for every commit.
+func (p *Plan) isIdle(result *report.Report) bool {
+	worked := slices.ContainsFunc(result.Tasks, func(t *report.Task) bool { return t.Status != session.Unchanged || t.Iterations > 0 })
+	return p.options.Fixup && p.options.Out == "" && !p.options.KeepIdle && !worked
 }
 
 // claimOut makes the output folder, and returns its absolute path.

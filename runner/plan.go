@@ -28,6 +28,8 @@ type Options struct {
 	// Seat overrides the tasks' agent and its settings, where it has a value.
 	Seat     config.AgentSettings
 	Dir, Out string
+	// KeepIdle keeps the output folder of a fixup that had nothing to do.
+	KeepIdle bool
 	Model    string
 	Branch   string
 	// Base, if set, means that nothing is changed: the change since this ref is judged.
@@ -65,6 +67,7 @@ type Plan struct {
 	models  *models
 	crew    *crew
 	tasks   []plannedTask
+	roster  string
 	// sieve speeds up the searches of all tasks.
 	sieve search.Sieve
 	// submitted is the change to judge, if the run has a Base.
@@ -82,6 +85,8 @@ type plannedTask struct {
 	Unfit string `json:",omitempty"`
 	// Combines marks the task that merges the others.
 	Combines bool `json:",omitempty"`
+	// Masked means that a command holds a secret, so that the saved plan has another command.
+	Masked bool `json:",omitempty"`
 	// detected means that nothing named the checks.
 	detected bool
 }
@@ -172,10 +177,12 @@ func (p *Plan) addTasks(tasks []config.Task) error {
 			return fmt.Errorf("%s and %s both have the id %q; give one another `id`", other, cmp.Or(task.File, "--combine"), task.ID)
 		}
 		files[task.ID] = task.File
+		task.Masked = slices.ContainsFunc(slices.Concat(task.Verify, task.Setup, task.Fix, []string{task.If}), p.secrets.In)
 		if err := p.nameBranch(task); err != nil {
 			return err
 		}
 	}
+	p.roster = rosterOf(p.tasks)
 	// Every shard has checked every task, so that all refuse the same input.
 	p.tasks = slices.DeleteFunc(p.tasks, func(t plannedTask) bool { return !t.Combines && !p.options.Shard.holds(t.ID) })
 	return p.checkRecordings()

@@ -54,7 +54,7 @@ func (r *Resumption) plan(ctx context.Context, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Out, p.tasks, p.repo.Prefix, p.resumption = out, saved.Tasks, saved.Prefix, r
+	p.Out, p.tasks, p.roster, p.repo.Prefix, p.resumption = out, saved.Tasks, saved.Roster, saved.Prefix, r
 	if err := p.chooseWhatGoesOn(saved); err != nil || len(r.going) == 0 {
 		return p, err
 	}
@@ -108,6 +108,9 @@ func (p *Plan) chooseWhatGoesOn(saved savedPlan) error {
 				p.models.usd.charge(dollars(charge.usage.CostUSD))
 			}
 			continue
+		}
+		if task.Masked {
+			return fmt.Errorf("a command of %s holds the value of a secret, which is never stored; run it again, or use a variable and --env", task.ID)
 		}
 		if err := cmp.Or(session.CheckIdle(filepath.Join(p.Out, task.ID)), p.checkBudget(*task)); err != nil {
 			return err
@@ -174,6 +177,7 @@ func (j *job) openJournal(observe session.Observer) (err error) {
 	j.pins = slices.Clone(j.resumption.pins)
 	if len(j.past.instructions) > 0 {
 		j.task.Goal, j.task.When = j.task.GoalText()+"\n\n"+strings.Join(j.past.instructions, "\n\n"), config.Always
+		j.guard.Task.Goal = j.task.Goal
 	}
 	return nil
 }

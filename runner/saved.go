@@ -38,6 +38,8 @@ type savedPlan struct {
 	// Judges marks a run of `verify`.
 	Judges bool
 	Tasks  []plannedTask
+	// Roster is a digest of the ids of all tasks, those of other shards too.
+	Roster string `json:",omitempty"`
 }
 
 func (p *Plan) save() error {
@@ -45,7 +47,7 @@ func (p *Plan) save() error {
 	encoded, err := json.Marshal(savedPlan{
 		Format: session.Format, Dir: p.dir(), Prefix: p.repo.Prefix, Head: p.repo.Head.String(), Tree: p.start.Tree.String(),
 		Uncommitted: p.start.Uncommitted.Files, Model: o.Model, Replay: o.Replay, MaxSteps: p.config.MaxSteps, BudgetUSD: o.BudgetUSD,
-		Batch: o.Batch, Delivery: o.Delivery, Judges: p.submitted != nil, Tasks: p.tasks, ModelVariable: p.getenv("POWERMODE_MODEL"),
+		Batch: o.Batch, Delivery: o.Delivery, Judges: p.submitted != nil, Tasks: p.tasks, Roster: p.roster, ModelVariable: p.getenv("POWERMODE_MODEL"),
 	})
 	if err != nil {
 		return err

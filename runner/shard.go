@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -38,4 +39,16 @@ func (*Shard) Type() string { return "I/N" }
 func (s *Shard) holds(id string) bool {
 	sum := sha256.Sum256([]byte(id))
 	return s.Count == 0 || int(binary.BigEndian.Uint64(sum[:])%uint64(s.Count)) == s.Index-1
+}
+
+// rosterOf is the same for all shards of one batch.
+func rosterOf(tasks []plannedTask) string {
+	var ids []string
+	for _, task := range tasks {
+		if !task.Combines {
+			ids = append(ids, task.ID)
+		}
+	}
+	slices.Sort(ids)
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(ids, "/"))))
 }

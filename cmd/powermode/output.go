@@ -34,6 +34,7 @@ func (o *output) run(cmd *cobra.Command, options runner.Options) error {
 		defer mu.Unlock()
 		observe(event)
 	}
+	options.KeepIdle = workflowStep() != nil // which has to read the folder
 	plan, err := runner.NewPlan(cmd.Context(), options)
 	if err != nil {
 		return err
@@ -46,11 +47,7 @@ func (o *output) run(cmd *cobra.Command, options runner.Options) error {
 	result, err := plan.Run(cmd.Context())
 	closeView()
 	if result != nil {
-		dir := plan.Out
-		if workflowStep() == nil && plan.DropIdle(result) { // a step still has to read the folder
-			dir = ""
-		}
-		o.summarise(cmd, result, dir)
+		o.summarise(cmd, result, result.Dir)
 	}
 	return exitWith(result, err)
 }
