@@ -16,6 +16,7 @@ test-full:
 lint:
 	golangci-lint run ./...
 	go vet ./...
+	! git grep -nE '^(<{7}|>{7}) '
 
 demo: build
 	sh examples/demo/run.sh bin/powermode
