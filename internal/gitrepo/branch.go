@@ -1,8 +1,11 @@
 package gitrepo
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,8 +45,11 @@ func (r *Repo) CheckWritable() error {
 }
 
 // Branch looks up a branch.
-func (r *Repo) Branch(ctx context.Context, name string) (Branch, error) {
-	out, err := r.git(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/"+name)
+func (r *Repo) Branch(ctx context.Context, name string) (_ Branch, err error) {
+	var out []byte
+	if r.mayHave("refs/heads/" + name) {
+		out, err = r.git(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads/"+name)
+	}
 	branch := Branch{CheckedOut: r.workTreeOn("refs/heads/" + name)}
 	if found, tip, _ := strings.Cut(strings.TrimSpace(string(out)), " "); found == name {
 		branch.Tip = plumbing.NewHash(tip)
@@ -58,6 +64,16 @@ func (r *Repo) Branch(ctx context.Context, name string) (Branch, error) {
 		}
 	}
 	return branch, err
+}
+
+// mayHave is false only if there is no such ref, and none below it. Git would read every branch beside it to
+// tell, and a batch makes thousands. Git packs a ref before it removes its file, hence the order.
+func (r *Repo) mayHave(ref string) bool {
+	if _, err := os.Lstat(filepath.Join(r.CommonDir, ref)); !errors.Is(err, fs.ErrNotExist) {
+		return true
+	}
+	packed, err := os.ReadFile(filepath.Join(r.CommonDir, "packed-refs"))
+	return err != nil && !errors.Is(err, fs.ErrNotExist) || bytes.Contains(packed, []byte(ref))
 }
 
 // workTreeOn returns the work tree that has a ref checked out, even before its first commit or while HEAD

@@ -33,7 +33,9 @@ func (r *Repo) TreeOf(hash Hash) (Hash, error) {
 
 // WriteCommit stores a commit in the user's name, or in powermode's where git knows none.
 func (r *Repo) WriteCommit(ctx context.Context, commit Commit) (Hash, error) {
-	author := r.identity(ctx)
+	r.identify.Do(func() { r.author = r.identity(context.WithoutCancel(ctx)) })
+	author := r.author
+	author.When = time.Now()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.put(&object.Commit{Author: author, Committer: author, Message: commit.Message, TreeHash: commit.Tree, ParentHashes: commit.Parents})
@@ -44,7 +46,7 @@ var identityLine = lazy.Regexp(`^(.+) <(.*)> \d+`)
 func (r *Repo) identity(ctx context.Context) object.Signature {
 	out, _ := r.git(ctx, "-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT") // fails when no identity is set
 	if match := identityLine().FindSubmatch(out); match != nil {
-		return object.Signature{Name: string(match[1]), Email: string(match[2]), When: time.Now()}
+		return object.Signature{Name: string(match[1]), Email: string(match[2])}
 	}
-	return object.Signature{Name: "powermode", Email: "noreply@powermode.invalid", When: time.Now()}
+	return object.Signature{Name: "powermode", Email: "noreply@powermode.invalid"}
 }

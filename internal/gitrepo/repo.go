@@ -18,6 +18,7 @@ import (
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 	"golang.org/x/sync/errgroup"
@@ -47,6 +48,12 @@ type Repo struct {
 
 	mu    sync.Mutex // go-git's storage is not safe for concurrent use
 	store *filesystem.Storage
+	// folders keeps the trees that were read lately, which hold folderEntries in all.
+	folders       map[Hash]map[string]entry
+	folderEntries int
+
+	identify sync.Once
+	author   object.Signature
 }
 
 // Open finds the repository that holds dir. Git runs with environ, less the variables of a calling hook.

@@ -49,15 +49,32 @@ func (t *treeReader) dir(name string) (map[string]entry, error) {
 	}
 	entries := map[string]entry{}
 	if self.Mode == filemode.Dir {
-		var tree object.Tree
-		if err := t.repo.load(&tree, self.Hash); err != nil {
+		if entries, err = t.repo.folder(self.Hash); err != nil {
 			return nil, err
-		}
-		for _, e := range tree.Entries {
-			entries[e.Name] = entry{e.Mode, e.Hash}
 		}
 	}
 	t.dirs[name] = entries
+	return entries, nil
+}
+
+// folder returns the entries of a tree, which must not be changed. Its caller holds r.mu.
+func (r *Repo) folder(hash Hash) (map[string]entry, error) {
+	if entries, kept := r.folders[hash]; kept {
+		return entries, nil
+	}
+	var tree object.Tree
+	if err := r.load(&tree, hash); err != nil {
+		return nil, err
+	}
+	entries := make(map[string]entry, len(tree.Entries))
+	for _, e := range tree.Entries {
+		entries[e.Name] = entry{e.Mode, e.Hash}
+	}
+	const mostEntries = 10_000
+	if r.folderEntries += len(entries); r.folders == nil || r.folderEntries > mostEntries {
+		r.folders, r.folderEntries = map[Hash]map[string]entry{}, len(entries)
+	}
+	r.folders[hash] = entries
 	return entries, nil
 }
 
