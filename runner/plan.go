@@ -17,6 +17,7 @@ import (
 	"powermode/internal/session"
 	"powermode/report"
 	"powermode/roles/tools/search"
+	"powermode/sandbox"
 )
 
 // Options is what the operator asks for.
@@ -68,8 +69,9 @@ type Plan struct {
 	crew    *crew
 	tasks   []plannedTask
 	roster  string
-	// sieve speeds up the searches of all tasks.
-	sieve search.Sieve
+	// surveys and sieve speed up the workspaces and the searches of all tasks.
+	surveys sandbox.Surveys
+	sieve   search.Sieve
 	// submitted is the change to judge, if the run has a Base.
 	submitted *gitrepo.Change
 	// resumption is set if the run goes on from an earlier one.

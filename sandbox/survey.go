@@ -11,8 +11,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"powermode/internal/secrets"
 )
@@ -25,6 +27,38 @@ type survey struct {
 	gitDirs []string
 	// foreign means that another user or group owns part of the checkout.
 	foreign bool
+	// folders lists those that were read.
+	folders []string
+}
+
+// Surveys lets the workspaces of one checkout share a survey, for as long as none of its folders changes.
+// Its zero value is ready.
+type Surveys struct {
+	mu    sync.Mutex
+	last  survey
+	taken time.Time
+}
+
+func (s *Surveys) of(o Options) survey {
+	if s == nil {
+		return o.survey()
+	}
+	s.mu.Lock()
+	last, taken := s.last, s.taken
+	s.mu.Unlock()
+	const coarsest = 2 * time.Second // of the clocks by which file systems stamp
+	if last.folders != nil && !slices.ContainsFunc(last.folders, func(dir string) bool {
+		var stat unix.Stat_t
+		return unix.Lstat(dir, &stat) != nil || time.Unix(stat.Ctim.Unix()).After(taken.Add(-coarsest))
+	}) {
+		return last
+	}
+	taken = time.Now()
+	last = o.survey()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.last, s.taken = last, taken
+	return last
 }
 
 // surveyor is a survey under way.
@@ -55,12 +89,8 @@ func (o Options) survey() survey {
 
 // visit looks at a folder, whose name is empty or ends in a slash.
 func (s *surveyor) visit(dir string, ignored bool) {
-	folder, err := os.Open(filepath.Join(s.Repo, dir))
-	if err != nil {
-		return // nor can a command read it
-	}
-	entries, _ := folder.ReadDir(0) // which, unlike os.ReadDir, does not sort
-	folder.Close()
+	s.add(&s.found.folders, filepath.Join(s.Repo, dir))
+	entries, _ := os.ReadDir(filepath.Join(s.Repo, dir)) // nor can a command read it
 	// Root can be let into any file, so for root the owners of folders tell enough.
 	everyOwner := os.Geteuid() != 0
 	for _, entry := range entries {
