@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -48,14 +50,19 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 	b := &batch{Plan: p}
 	var running errgroup.Group
 	running.SetLimit(max(1, p.options.Jobs))
-	for _, task := range p.tasks {
+	for i, task := range p.tasks {
 		if task.Combines {
 			_ = running.Wait() // errors go to b
 		}
+		ended := make(chan struct{})
 		running.Go(func() error {
+			defer close(ended)
 			b.take(ctx, task)
 			return nil
 		})
+		if i+1 < p.options.Jobs {
+			stagger(ctx, ended)
+		}
 	}
 	_ = running.Wait()
 	var ids []string
@@ -76,6 +83,17 @@ func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
 		p.options.Reported(result, p.Out)
 	}
 	return result, errors.Join(b.err, err)
+}
+
+// stagger gives a task a head start of about the processor time that it needs. Tasks that start together stay
+// in step, so that all compete for the processor, and then all wait for the model.
+func stagger(ctx context.Context, ended <-chan struct{}) {
+	const taskTime = 80 * time.Millisecond
+	select {
+	case <-ended:
+	case <-ctx.Done():
+	case <-time.After(taskTime / time.Duration(runtime.GOMAXPROCS(0))):
+	}
 }
 
 // batch is the state of a run that its tasks share.
