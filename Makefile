@@ -37,6 +37,6 @@ schemas:
 eval:
 	go test ./cmd/powermode -count=1 -timeout 0 -v -run 'TestEval$$/$(EVAL)' -eval $(if $(MINUTES),-eval-minutes $(MINUTES))
 
-# BENCH=Large runs only the benchmarks that match.
+# BENCH=Large runs only the benchmarks that match, and TIMES=20 averages more runs.
 bench:
-	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 3x -timeout 0 ./...
+	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime $(or $(TIMES),3)x -timeout 0 ./...

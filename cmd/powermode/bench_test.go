@@ -148,11 +148,12 @@ func BenchmarkJournal(b *testing.B) {
 func BenchmarkFixup(b *testing.B) {
 	for _, staged := range []int{10, 100} {
 		p := newProject(b, sourceFiles("src", 100*staged))
+		p.sh("sleep 1; git status; sync") // git reads again each file that is as new as the index
 		stage := fmt.Sprintf("git reset -q --hard; git ls-files | head -%d | while read -r f; do echo bad >>$f; done; git add -u", staged)
 		b.Run(fmt.Sprint("clean/staged=", staged), func(b *testing.B) {
 			p.sh(stage)
 			for b.Loop() {
-				p.timed("fixup", "--verify", "true")
+				p.must(p.command("powermode", "fixup", "--verify", "true").Run()) // with no --out, as a hook runs it
 			}
 		})
 		b.Run(fmt.Sprint("repair/staged=", staged), func(b *testing.B) {
