@@ -30,6 +30,9 @@ type site struct {
 
 // open returns a new view: the state after setup, plus files.
 func (j *job) open(ctx context.Context, access sandbox.Access, files []gitrepo.File) (*site, error) {
+	if !access.Network && !j.options.Limits.Network {
+		access.Env = j.project().OfflineEnv()
+	}
 	view, err := j.workspace.Open(ctx, access)
 	if err != nil {
 		return nil, err

@@ -15,10 +15,12 @@ var addRight = map[string]string{
 		and write {"path": "a.js", "content": "exports.word = require('right').word;\n"}`,
 	"pip": `editor: write {"path": "requirements.txt", "content": "left==1.0\nright\n"}
 		and write {"path": "a.py", "content": "from right import word\n"}`,
+	"uv": `editor: edit {"path": "pyproject.toml", "old": "'left']", "new": "'left', 'right']\n[tool.uv]\npackage = false"}
+		and write {"path": "a.py", "content": "from right import word\n"}`,
 }
 
 func TestNewDependency(t *testing.T) {
-	for name, changed := range map[string]string{"go": "a.go go.mod go.sum", "npm": "a.js package-lock.json package.json", "pip": "a.py requirements.txt"} {
+	for name, changed := range map[string]string{"go": "a.go go.mod go.sum", "npm": "a.js package-lock.json package.json", "pip": "a.py requirements.txt", "uv": "a.py pyproject.toml uv.lock"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d := dependents[name]
@@ -38,6 +40,7 @@ func TestWithdrawnDependencySuppliesNoPass(t *testing.T) {
 	for name, withdraw := range map[string]string{
 		"npm": `edit {"path": "package.json", "old": "\"right\": \"1.0.0\", ", "new": ""}`,
 		"pip": `write {"path": "requirements.txt", "content": "left==1.0\n"}`,
+		"uv":  `edit {"path": "pyproject.toml", "old": ", 'right'", "new": ""}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 )
 
-// registry serves the packages "left" and "right" to go, npm and pip, on the host's loopback, which only a
+// registry serves the packages "left" and "right" to go, npm, pip and uv, on the host's loopback, which only a
 // view with the network can reach. Each package has a function word that returns its name.
 type registry struct {
 	*httptest.Server
@@ -55,7 +55,7 @@ func (p *project) useRegistry() *registry {
 	r.Start()
 	p.t.Cleanup(r.Close)
 	p.env = append(p.env, "GOPROXY="+url+"/go", "GONOSUMDB=*", "GOSUMDB=off", "GOFLAGS=-buildvcs=false -modcacherw",
-		"npm_config_registry="+url+"/npm/", "npm_config_update_notifier=false", "PIP_INDEX_URL="+url+"/pip/", "PIP_USER=1")
+		"npm_config_registry="+url+"/npm/", "npm_config_update_notifier=false", "PIP_INDEX_URL="+url+"/pip/", "PIP_USER=1", "UV_DEFAULT_INDEX="+url+"/pip/")
 	return r
 }
 

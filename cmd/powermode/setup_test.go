@@ -30,6 +30,11 @@ var dependents = map[string]dependent{
 		"a.py":             "from left import word\n",
 		"check.py":         "import a\nassert a.word()\n",
 	}, "true", "PIP_BREAK_SYSTEM_PACKAGES=1 python3 -m pip install --disable-pip-version-check left"},
+	"uv": {"uv", "uv run python -B check.py", files{
+		"pyproject.toml": "[project]\nname = 'x'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['left']\n",
+		"a.py":           "from left import word\n",
+		"check.py":       "import a\nassert a.word()\n",
+	}, "uv lock --no-cache", "uv sync"},
 }
 
 func (d dependent) project(t *testing.T) (*project, *registry) {

@@ -85,6 +85,9 @@ func (p project) pytest() string {
 	if p.has("uv.lock") {
 		return "uv run pytest"
 	}
+	if p.has("poetry.lock") {
+		return "poetry run pytest"
+	}
 	return "python3 -m pytest"
 }
 

@@ -22,6 +22,7 @@ func TestDetect(t *testing.T) {
 		{"python3 -m pytest", files{"tests/unit/test_a.py": ""}},
 		{"python3 -m pytest", files{"src/pkg/tests/test_a.py": ""}},
 		{".venv/bin/python -m pytest", files{"pyproject.toml": "[tool.pytest.ini_options]", ".venv/bin/python": ""}},
+		{"poetry run pytest", files{"conftest.py": "", "poetry.lock": ""}},
 		{"uv run pytest", files{"conftest.py": "", "uv.lock": ""}},
 		{"go test ./...", files{"go.mod": "", "testdata/test_a.py": ""}},
 		{"cargo test", files{"Cargo.toml": "[package]"}},

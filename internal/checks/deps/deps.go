@@ -28,10 +28,13 @@ type Fetch struct {
 	Dir, Command string
 }
 
-// Summary is the command, less how pip is reached.
+// Summary is the command, less how pip is reached and how Maven is kept from running tests.
 func (f Fetch) Summary() string {
 	if _, arguments, ok := strings.Cut(f.Command, " -m pip "); ok {
 		return "pip " + arguments
+	}
+	if build, _, ok := strings.Cut(f.Command, " -fn "); ok {
+		return strings.TrimPrefix(build, "{ ") + ", with no tests"
 	}
 	return f.Command
 }
@@ -63,7 +66,7 @@ var ecosystems = []ecosystem{
 	},
 	{
 		manifests: pythonManifests,
-		symptom:   `No module named|(pytest|ruff|mypy|flake8|black|tox): (command )?not found|Failed to (download|fetch)`,
+		symptom:   `No module named|(pytest|ruff|mypy|flake8|black|tox): (command )?not found|Command not found|Failed to (download|fetch)|network was disabled|connectivity is disabled`,
 		install:   installPython, update: updatePython, installs: true,
 	},
 	{
@@ -173,6 +176,9 @@ func (p Project) Missing(output string) []Fetch {
 // An import of anything else is an ordinary failure: the task may be to write it.
 func (p Project) Unmet(output string) string {
 	for line := range strings.Lines(output) {
+		if strings.HasPrefix(line, "error: Failed to download `") { // uv
+			return line
+		}
 		if module, ok := quotedAfter(line, "No module named "); ok && p.declaresPython(module) {
 			return line
 		}

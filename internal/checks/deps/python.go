@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"powermode/internal/checks"
+	"powermode/internal/lazy"
 )
 
 var pythonManifests = []string{"pyproject.toml", "requirements*.txt", "*-requirements.txt", "setup.py"}
@@ -62,14 +62,17 @@ func (p Project) pip(dir string) string {
 			python = venv + "/bin/python"
 		}
 	}
+	if p.runs("poetry run") {
+		python = "poetry run python"
+	}
 	return "PIP_BREAK_SYSTEM_PACKAGES=1 PIP_DISABLE_PIP_VERSION_CHECK=1 " + python + " -m pip"
 }
 
 func installPython(p Project, dir, output string) Fetch {
-	switch commands := strings.Join(p.Checks, " "); {
-	case strings.Contains(commands, "uv run"):
+	switch {
+	case p.runs("uv run"):
 		return Fetch{dir, "uv sync"}
-	case strings.Contains(commands, "poetry run"):
+	case p.runs("poetry run"):
 		return Fetch{dir, "poetry install"}
 	}
 	var words []string
@@ -114,12 +117,18 @@ func (p Project) declaresPython(module string) bool {
 	return false
 }
 
+var namedRequirement = lazy.Regexp(`^[A-Za-z0-9][\w.-]* *(\[[\w., -]*\])?[ (]*([<>=!~][\w.*+!<>=~, ]*)?\)? *(;[\w .'"<>=!~()-]*)?$`)
+
+// isNamed reports whether a requirement is for a package of the registry.
+func isNamed(spec string) bool {
+	return namedRequirement().MatchString(spec) && !slices.Contains([]string{".whl", ".gz", ".zip", ".tar"}, path.Ext(spec))
+}
+
 // updatePython takes only wheels, since building a package runs its code. pip removes nothing itself, so
 // what an earlier change brought is removed first.
 func updatePython(p Project, r *Refetch, _ string, change Change) error {
-	named := regexp.MustCompile(`^[A-Za-z0-9][\w.-]* *(\[[\w., -]*\])?[ (]*([<>=!~][\w.*+!<>=~, ]*)?\)? *(;[\w .'"<>=!~()-]*)?$`)
-	isNamed := func(spec string) bool {
-		return named.MatchString(spec) && !slices.Contains([]string{".whl", ".gz", ".zip", ".tar"}, path.Ext(spec))
+	if root := p.uvRoot(r.Dir); root != "" && p.tracks(path.Join(root, "pyproject.toml")) {
+		return updateUV(p, r, root)
 	}
 	var kept, added []string
 	for _, name := range manifestsIn(r.Dir, slices.AppendSeq(slices.Clone(p.Tracked), maps.Keys(change))) {
