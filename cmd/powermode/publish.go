@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -58,7 +59,7 @@ func publish(cmd *cobra.Command, publisher *runner.Publisher) error {
 		case task.Reason == session.Publish:
 			ended.code = exitError
 		case task.Published:
-			fmt.Fprint(cmd.OutOrStdout(), report.LogLines(task.ID+": ", task.Branch+" "+task.PullRequest))
+			fmt.Fprint(cmd.OutOrStdout(), report.LogLines(task.ID+": ", strings.TrimSpace(task.Branch+" "+task.PullRequest)))
 		}
 	}
 	if cmd.Context().Err() != nil {
