@@ -40,6 +40,7 @@ const (
 // Run carries out the plan and writes its reports. The error is for a journal or report that could not
 // be written; how each task ended is in the report, whose Dir is empty if it was not worth keeping.
 func (p *Plan) Run(ctx context.Context) (*report.Report, error) {
+	defer p.shared.Close()
 	if p.resumption == nil { // which has saved its own
 		if err := p.save(); err != nil {
 			return nil, err

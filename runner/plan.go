@@ -69,9 +69,9 @@ type Plan struct {
 	crew    *crew
 	tasks   []plannedTask
 	roster  string
-	// surveys and sieve speed up the workspaces and the searches of all tasks.
-	surveys sandbox.Surveys
-	sieve   search.Sieve
+	// shared and sieve speed up the workspaces and the searches of all tasks.
+	shared *sandbox.Shared
+	sieve  search.Sieve
 	// submitted is the change to judge, if the run has a Base.
 	submitted *gitrepo.Change
 	// resumption is set if the run goes on from an earlier one.
@@ -95,6 +95,17 @@ type plannedTask struct {
 
 // NewPlan reads and checks all input. If it fails, nothing has run and nothing was spent.
 func NewPlan(ctx context.Context, options Options) (*Plan, error) {
+	shared := sandbox.Share(options.Limits)
+	p, err := makePlan(ctx, options)
+	if err != nil {
+		shared.Close()
+		return nil, err
+	}
+	p.shared = shared
+	return p, nil
+}
+
+func makePlan(ctx context.Context, options Options) (*Plan, error) {
 	if options.Resume != nil {
 		return options.Resume.plan(ctx, options)
 	}

@@ -38,7 +38,7 @@ func (j *job) openWorkspace() (err error) {
 		Hidden:  j.start.Untracked,
 		Env:     gitrepo.WithoutHookVariables(j.secrets.Environ(j.options.PassEnv...)),
 		Private: append(j.outputs(), j.keyFiles()...),
-		Surveys: &j.surveys,
+		Shared:  j.shared,
 		Notef:   j.journal.Notef,
 	})
 	if err == nil {

@@ -46,7 +46,7 @@ func newNamespace(options Options, veil *veil) (veiled, error) {
 		n.env = environ.With(n.env, []string{"HOME=" + spareHome})
 	}
 	if err = n.nameServices(); err == nil {
-		n.first, err = n.launch(context.Background(), Access{})
+		n.first, err = n.launch(context.Background(), Access{}, options.Shared.takeSpare())
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.Close())
@@ -83,7 +83,7 @@ func (n *namespace) Open(ctx context.Context, access Access) (View, error) {
 		return nil, unprepared(err)
 	}
 	if view == nil {
-		if view, err = n.launch(ctx, access); err != nil {
+		if view, err = n.launch(ctx, access, nil); err != nil {
 			return nil, session.Stopf(session.Sandbox, "cannot start the namespace sandbox: %w", err)
 		}
 	}
@@ -115,10 +115,14 @@ func (n *namespace) ready(ctx context.Context, access Access) (*namespaceView, e
 	return nil, nil
 }
 
-func (n *namespace) launch(ctx context.Context, access Access) (*namespaceView, error) {
+// launch opens a view, with the spare supervisor if there is one.
+func (n *namespace) launch(ctx context.Context, access Access, spare *supervisor.Supervisor) (*namespaceView, error) {
 	view := &namespaceView{workspace: n, fetching: access.Network, filesOnly: access.FilesOnly && !n.mountsInCheckout()}
 	spec, err := n.newLayers(view)
 	if err != nil {
+		if spare != nil {
+			spare.Stop()
+		}
 		return nil, err
 	}
 	if spec.Network = n.options.Network || access.Network; !spec.Network && !view.filesOnly {
@@ -127,7 +131,12 @@ func (n *namespace) launch(ctx context.Context, access Access) (*namespaceView, 
 			spec.Binds = append(spec.Binds, supervisor.Bind{Source: n.scratch.path("hosts"), Target: "/etc/hosts"})
 		}
 	}
-	if view.supervisor, err = supervisor.Launch(ctx, supervisor.Spec{Namespace: spec}); err != nil {
+	if spare != nil {
+		view.supervisor, err = spare, spare.Build(ctx, supervisor.Spec{Namespace: spec})
+	} else {
+		view.supervisor, err = supervisor.Launch(ctx, supervisor.Spec{Namespace: spec})
+	}
+	if err != nil {
 		return nil, err
 	}
 	ctx, view.disconnect = context.WithCancel(context.Background())

@@ -48,8 +48,7 @@ type Options struct {
 	Env []string
 	// Private lists absolute paths that commands may not read, beside the well-known credential stores.
 	Private []string
-	// Surveys, if set, is shared by all workspaces with this Repo, Tracked and Hidden.
-	Surveys *Surveys
+	Shared  *Shared
 	// Notef tells the user of something that they might not expect.
 	Notef func(format string, args ...any)
 }

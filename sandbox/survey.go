@@ -11,10 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 
 	"powermode/internal/secrets"
 )
@@ -29,36 +27,6 @@ type survey struct {
 	foreign bool
 	// folders lists those that were read.
 	folders []string
-}
-
-// Surveys lets the workspaces of one checkout share a survey, for as long as none of its folders changes.
-// Its zero value is ready.
-type Surveys struct {
-	mu    sync.Mutex
-	last  survey
-	taken time.Time
-}
-
-func (s *Surveys) of(o Options) survey {
-	if s == nil {
-		return o.survey()
-	}
-	s.mu.Lock()
-	last, taken := s.last, s.taken
-	s.mu.Unlock()
-	const coarsest = 2 * time.Second // of the clocks by which file systems stamp
-	if last.folders != nil && !slices.ContainsFunc(last.folders, func(dir string) bool {
-		var stat unix.Stat_t
-		return unix.Lstat(dir, &stat) != nil || time.Unix(stat.Ctim.Unix()).After(taken.Add(-coarsest))
-	}) {
-		return last
-	}
-	taken = time.Now()
-	last = o.survey()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.last, s.taken = last, taken
-	return last
 }
 
 // surveyor is a survey under way.

@@ -34,7 +34,7 @@ func namedStandIn(home string, config credentials.Config) string {
 }
 
 func newVeil(o Options) *veil {
-	v := &veil{survey: o.Surveys.of(o), sealed: map[string]bool{}, standIns: map[string][]byte{}}
+	v := &veil{survey: o.Shared.surveyOf(o), sealed: map[string]bool{}, standIns: map[string][]byte{}}
 	found := credentials.Find(realFolders([]string{o.getenv("HOME"), accountHome()}), slices.Concat(realFolders(o.GitDirs), v.gitDirs), o.getenv)
 	found.AddStores(o.Private...)
 	for _, name := range v.secretFiles {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -24,14 +25,24 @@ type Supervisor struct {
 
 	cmd    *exec.Cmd
 	socket *os.File
+	stdin  io.WriteCloser
+	stderr bytes.Buffer
 }
 
 // Launch builds a sandbox.
 func Launch(ctx context.Context, spec Spec) (*Supervisor, error) {
-	encoded, err := json.Marshal(spec)
+	s, err := Spawn(spec)
 	if err != nil {
 		return nil, err
 	}
+	if err := s.Build(ctx, spec); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Spawn is the first half of Launch. It needs only to know which namespaces spec has.
+func Spawn(spec Spec) (*Supervisor, error) {
 	program, err := executable()
 	if err != nil {
 		return nil, err
@@ -40,33 +51,37 @@ func Launch(ctx context.Context, spec Spec) (*Supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
-	var stderr bytes.Buffer
 	s := &Supervisor{socket: socket, cmd: &exec.Cmd{
 		Path:        program,
 		Args:        []string{programName},
 		Env:         []string{"GOMAXPROCS=1"},
 		Dir:         "/",
-		Stdin:       bytes.NewReader(encoded),
-		Stderr:      &stderr,
 		ExtraFiles:  []*os.File{theirs},
 		SysProcAttr: attributes(spec),
 	}}
 	s.cmd.SysProcAttr.Setsid = true // so that Ctrl-C reaches only the runner, and commands have no terminal to read
-	if spec.Namespace != nil {
-		s.cmd.Dir = spec.Namespace.Scratch
+	s.cmd.Stderr = &s.stderr
+	if s.stdin, err = s.cmd.StdinPipe(); err == nil {
+		err = s.cmd.Start()
 	}
-	err = s.cmd.Start()
 	theirs.Close()
 	if err != nil {
 		socket.Close()
 		return nil, fmt.Errorf("create its process: %w", cmp.Or(errors.Unwrap(err), err))
 	}
+	return s, nil
+}
+
+// Build is the second half. If it fails, the supervisor has been stopped.
+func (s *Supervisor) Build(ctx context.Context, spec Spec) error {
 	defer context.AfterFunc(ctx, func() { _ = s.cmd.Process.Kill() })()
+	_ = json.NewEncoder(s.stdin).Encode(spec) // fails only if the supervisor has ended, which await finds
+	s.stdin.Close()
 	if err := s.await(spec); err != nil {
 		s.Stop()
-		return nil, errors.New(cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+		return errors.New(cmp.Or(strings.TrimSpace(s.stderr.String()), err.Error()))
 	}
-	return s, nil
+	return nil
 }
 
 // await returns once the sandbox is built.
@@ -93,6 +108,7 @@ func (s *Supervisor) Stop() {
 	if s.Root != nil {
 		s.Root.Close()
 	}
+	s.stdin.Close() // in case it still awaits its Spec
 	// These fail only if the supervisor has ended. An unconfined command may have suspended it.
 	_ = unix.Shutdown(int(s.socket.Fd()), unix.SHUT_RDWR)
 	_ = s.cmd.Process.Signal(unix.SIGCONT)

@@ -65,6 +65,11 @@ func confine(spec Spec) ([]*os.File, error) {
 	if err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), Conceal()); err != nil {
 		return nil, err
 	}
+	if spec.Namespace != nil {
+		if err := os.Chdir(spec.Namespace.Scratch); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case spec.filesOnly():
 		repo, err := spec.Namespace.Overlays[0].open()

@@ -9,21 +9,21 @@ import (
 )
 
 func TestSharedSurveySeesNewSecrets(t *testing.T) {
-	options, surveys := Options{Repo: t.TempDir(), Tracked: []string{"app/main.go"}}, new(Surveys)
+	options, shared := Options{Repo: t.TempDir(), Tracked: []string{"app/main.go"}}, new(Shared)
 	if err := os.Mkdir(filepath.Join(options.Repo, "app"), 0o777); err != nil {
 		t.Fatal(err)
 	}
-	surveys.of(options)
+	shared.surveyOf(options)
 	if err := os.WriteFile(filepath.Join(options.Repo, "app/.env"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	taken := surveys.taken
-	surveys.taken = taken.Add(time.Hour) // so that no folder has changed since
-	if found := surveys.of(options).secretFiles; found != nil {
+	taken := shared.surveyed
+	shared.surveyed = taken.Add(time.Hour) // so that no folder has changed since
+	if found := shared.surveyOf(options).secretFiles; found != nil {
 		t.Errorf("unchanged folders were read again, and hold %q", found)
 	}
-	surveys.taken = taken
-	if found := surveys.of(options).secretFiles; !slices.Equal(found, []string{"app/.env"}) {
+	shared.surveyed = taken
+	if found := shared.surveyOf(options).secretFiles; !slices.Equal(found, []string{"app/.env"}) {
 		t.Errorf("the secret files are %q", found)
 	}
 }
