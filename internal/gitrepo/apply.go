@@ -69,16 +69,7 @@ func (r *Repo) After(ctx context.Context, change *Change, applied Hash) (*Change
 	if err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(r.Root)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	seen, err := Read(root, slices.Collect(maps.Keys(written)))
-	if err != nil {
-		return nil, err
-	}
-	local, err := r.record(ctx, change.Base, root, seen)
+	local, err := r.recordCheckout(ctx, change.Base, slices.Collect(maps.Keys(written)), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -57,12 +57,21 @@ func sortFiles(files []File) {
 
 // Rebuild returns the change that files make to the tree base, by the checkout's attributes.
 func (r *Repo) Rebuild(ctx context.Context, base Hash, files []File) (*Change, error) {
+	return r.recordCheckout(ctx, base, nil, files)
+}
+
+// recordCheckout is record for paths as the checkout holds them, and for more files besides.
+func (r *Repo) recordCheckout(ctx context.Context, base Hash, paths []string, more []File) (*Change, error) {
 	root, err := os.OpenRoot(r.Root)
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	return r.record(ctx, base, root, files)
+	files, err := Read(root, paths)
+	if err != nil {
+		return nil, err
+	}
+	return r.record(ctx, base, root, append(files, more...))
 }
 
 // sortOut splits paths by whether base holds them.

@@ -3,7 +3,6 @@ package gitrepo
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -84,16 +83,7 @@ func (r *Repo) uncommitted(ctx context.Context, head Hash, state *checkout) (*Ch
 	if err != nil {
 		return nil, err
 	}
-	root, err := os.OpenRoot(r.Root)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	files, err := Read(root, changed)
-	if err != nil {
-		return nil, err
-	}
-	return r.record(ctx, base, root, append(files, removed...))
+	return r.recordCheckout(ctx, base, changed, removed)
 }
 
 // checkout is what git says of a work tree. Only changed and removed leave out its submodules' files.

@@ -52,9 +52,7 @@ func (w *Workspace) opened(entry string, files []string) []string {
 		return nil
 	}
 	dir := path.Join(w.Dir, name)
-	first, _ := slices.BinarySearch(files, dir+"/")
-	end, _ := slices.BinarySearch(files, dir+"0") // '0' follows '/'
-	entries := entriesOf(dir, files[first:end])
+	entries := entriesOf(dir, filesBelow(dir, files))
 	for i := range entries {
 		entries[i] = name + "/" + entries[i]
 	}

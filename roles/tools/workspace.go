@@ -209,17 +209,22 @@ func (w *Workspace) explain(ctx context.Context, name string, err error) error {
 func (w *Workspace) filesUnder(ctx context.Context, name string) ([]string, error) {
 	files, err := w.Index.Files(ctx)
 	if name != "." {
-		from, _ := slices.BinarySearch(files, name+"/")
-		to, _ := slices.BinarySearch(files, name+"0") // '0' follows '/'
 		if _, isFile := slices.BinarySearch(files, name); isFile {
 			return []string{name}, err
 		}
-		files = files[from:to:to] // an append must not reach the shared list
+		files = filesBelow(name, files)
 	}
 	if len(w.Hidden) > 0 {
 		files = slices.DeleteFunc(slices.Clone(files), w.Hidden.Match)
 	}
 	return files, err
+}
+
+// filesBelow returns the part of a sorted list that lies in a folder other than the root.
+func filesBelow(dir string, files []string) []string {
+	from, _ := slices.BinarySearch(files, dir+"/")
+	to, _ := slices.BinarySearch(files, dir+"0") // '0' follows '/'
+	return files[from:to:to]                     // an append must not reach the shared list
 }
 
 // filesAt is filesUnder for a path that the model names. If that path is itself ignored, as a dependency's

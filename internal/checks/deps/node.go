@@ -143,12 +143,8 @@ func withDependencies(old, changed []byte) []byte {
 	if changed == nil {
 		return nil
 	}
-	manifest, from := packageJSON(old), packageJSON(changed)
-	for _, field := range append([]string{"name", "version"}, dependencyFields...) {
-		if delete(manifest, field); from[field] != nil {
-			manifest[field] = from[field]
-		}
-	}
+	manifest := packageJSON(old)
+	takeFields(manifest, packageJSON(changed), append([]string{"name", "version"}, dependencyFields...)...)
 	// The lockfile is given the indentation of package.json.
 	indent := "  "
 	if found := regexp.MustCompile(`(?m)^[ \t]+`).Find(old); found != nil {

@@ -89,6 +89,15 @@ func (p Project) added(name string, data []byte, list func(data []byte) []string
 	return ""
 }
 
+// takeFields gives into these fields as from has them, or lacks them.
+func takeFields(into, from map[string]any, fields ...string) {
+	for _, field := range fields {
+		if delete(into, field); from[field] != nil {
+			into[field] = from[field]
+		}
+	}
+}
+
 // walk visits each string in decoded JSON or TOML, with the key that it is under.
 func walk(key string, value any, visit func(key, text string)) {
 	switch value := value.(type) {

@@ -64,17 +64,10 @@ func updateUV(p Project, r *Refetch, root string) error {
 // hosts, and code to run.
 func withRequirements(old, changed []byte) []byte {
 	manifest, from := pyproject(old), pyproject(changed)
-	take := func(into, from map[string]any, keys ...string) {
-		for _, key := range keys {
-			if delete(into, key); from[key] != nil {
-				into[key] = from[key]
-			}
-		}
-	}
-	take(manifest, from, "dependency-groups")
+	takeFields(manifest, from, "dependency-groups")
 	if project, ok := manifest["project"].(map[string]any); ok {
 		changed, _ := from["project"].(map[string]any)
-		take(project, changed, "version", "requires-python", "dependencies", "optional-dependencies")
+		takeFields(project, changed, "version", "requires-python", "dependencies", "optional-dependencies")
 	}
 	data, _ := toml.Marshal(manifest) // it was decoded from TOML
 	return data
