@@ -48,11 +48,12 @@ func TestSecretsReachNoCommandAndNoReport(t *testing.T) {
 		p.sh("git config http.extraheader 'AUTHORIZATION: basic " + header + "'")
 		p.must(files{"cache/notes": "kanarie-of-the-forge\nkanarie-of-the-checkout\n" + header + "\n" + dummyKey + "\n"}.write(p.repo))
 		p.env = append(p.env, "GITHUB_TOKEN=kanarie-of-the-forge", "COPY=is kanarie-of-the-forge", "DATABASE_URL=postgres://u:kanarie-of-the-db@localhost/db",
-			`TEST_TOKEN=kanarie "passed" <on>`, "TEST_KEY=-----BEGIN-----\nkanarie0000000000000000\nkanarie1111111111111111\n-----END-----", "PLAIN=visible")
+			`TEST_TOKEN=kanarie "passed" <on>`, "TEST_KEY=-----BEGIN-----\nkanarie0000000000000000\nkanarie1111111111111111\n-----END-----", "PLAIN=visible",
+			"PAYMENTS=sk_live_"+"kanarie0123456789", "BUS=Endpoint=sb://bus.invalid/;SharedAccessKey=kanarie0123456789=")
 		p.script(`explorer: read {"path": "cache/notes"}
 		editor: edit {"path": "calc.sh", "old": "$1 - $2", "new": "$1 + $2"}
 		verifier: bash {"command": "env; echo \"$TEST_KEY\" | cat -n; echo \"$TEST_TOKEN\" | base64"}`)
-		task := p.task("verify: |\n  env; cat cache/notes\n  test -z \"$GITHUB_TOKEN$COPY$DATABASE_URL$OPENAI_API_KEY\" -a -n \"$TEST_TOKEN\"\n  sh test.sh\n")
+		task := p.task("verify: |\n  env; cat cache/notes\n  test -z \"$GITHUB_TOKEN$COPY$PAYMENTS$BUS$DATABASE_URL$OPENAI_API_KEY\" -a -n \"$TEST_TOKEN\"\n  sh test.sh\n")
 		r := p.powermode("run", task, "--json", "--env", "TEST_TOKEN", "--env", "TEST_KEY")
 		r.want(t, 0, "passed/red_to_green")
 		p.wantNoCanary(r)

@@ -1,14 +1,10 @@
 package secrets
 
 import (
-	"encoding/base64"
-	"net/url"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -63,38 +59,6 @@ func describes(name, value string) bool {
 func looksRandom(value string) bool {
 	const longerThanPlaceholders = 32
 	return len(value) >= longerThanPlaceholders || strings.ContainsAny(value, "0123456789")
-}
-
-// credential has one group for each way in which text gives a credential away, whatever it is called.
-var credential = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(strings.Join([]string{
-		`://[^\s/:@]*:([^\s/]+)@`,
-		`https?://([\w-]{20,})@`,
-		`(?i:authorization: *\w+ +|private-token: *|job-token: *)([^\s'"]+)`,
-		`(?i:password|passwd|token|secret|api_?key|accountkey)=([^\s;&'"$][^\s;&'"]*)`,
-		`\b((?:gh[pousr]_|github_pat_|glpat-|sk-ant-|sk-proj-|sk-or-|xox[abp]-)[\w-]{20,})`,
-		`PRIVATE KEY-----([^-]+)-----END`,
-	}, "|"))
-})
-
-// embedded finds the credentials inside a value: a URL's password, a header, a token of a known shape.
-func embedded(value string) (found []string) {
-	if !strings.ContainsAny(value, "@=_- ") {
-		return nil
-	}
-	for _, groups := range credential().FindAllStringSubmatch(value, -1) {
-		match := strings.TrimSpace(strings.Join(groups[1:], ""))
-		found = append(append(found, match), keyMaterial(match)...)
-		if unescaped, err := url.PathUnescape(match); err == nil {
-			found = append(found, unescaped)
-		}
-		if basic, err := base64.StdEncoding.DecodeString(match); err == nil {
-			if _, password, ok := strings.Cut(string(basic), ":"); ok {
-				found = append(found, password)
-			}
-		}
-	}
-	return found
 }
 
 // keyMaterial picks the random-looking runs out of a value of many lines or fields. Such a value is rarely

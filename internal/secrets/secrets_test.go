@@ -44,6 +44,31 @@ func TestEnviron(t *testing.T) {
 	}
 }
 
+func TestPlainlyNamedVariablesThatHoldSecrets(t *testing.T) {
+	const random = "Canary0123456789Canary0123456789"
+	for _, value := range []string{
+		"sk_live_" + random, "rk_test_" + random, "whsec_" + random, "npm_" + random, "hf_" + random, "sk-" + random,
+		"AKIA" + "CANARY0123456789", "AIza" + random, "SG." + random + "." + random, "eyJhbGciOiJub25lIn0.e30." + random,
+		"--with sk_live_" + random + " --fast", "Bearer " + random, "X-Api-Key: " + random,
+		"Endpoint=sb://bus.invalid/;SharedAccessKeyName=root;SharedAccessKey=" + random + "=",
+		"Server=db;Uid=me;Pwd=" + random, "https://blob.invalid/c?sv=1&sig=" + random, "https://maps.invalid/?key=" + random,
+		`{"user": "me", "clientSecret": "` + random + `"}`, "https://hooks.slack.com/services/T0/B0/" + random,
+	} {
+		s := Find([]string{"PLAIN=" + value})
+		if masked := s.Mask(value); len(s.Environ()) > 0 || strings.Contains(strings.ToLower(masked), "canary") {
+			t.Errorf("%s: commands get %q, and logs %q", value, s.Environ(), masked)
+		}
+	}
+	for _, value := range []string{
+		"pk_live_" + random, "npm_config_update_notifier", "sk-learn-upgrade-to-version-2", "/opt/hf_transfer_downloads/bin",
+		"-Dsonar.projectKey=a-project-of-ours", "ASIA_PACIFIC_SOUTH_EAST_1", "eyJhIjoiYmFzZTY0IG9mIEpTT04ifQ", random,
+	} {
+		if withheld := Find([]string{"PLAIN=" + value}).Withheld(); len(withheld) > 0 {
+			t.Errorf("%s is withheld", value)
+		}
+	}
+}
+
 func TestCheckPass(t *testing.T) {
 	s := Find([]string{"ANTHROPIC_API_KEY=" + canary, "ALIAS_KEY=" + canary, "HEADER=x " + canary, "NPM_TOKEN=another-0123456789"})
 	for name, allowed := range map[string]bool{"NPM_TOKEN": true, "UNSET": true, "ANTHROPIC_API_KEY": false, "GROQ_API_KEY": false, "ALIAS_KEY": false, "HEADER": false, "A=" + canary: false} {
