@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync/atomic"
 
 	"powermode/internal/environ"
 	"powermode/internal/session"
@@ -22,13 +21,11 @@ type redactingWorkspace interface {
 }
 
 // loginWorkspace gives a view that fetches dependencies the logins for registries that the operator allows it:
-// references to variables that only this view has and, once, with SetupCredentials, the real files.
+// references to variables that only this view has and, for the setup with SetupCredentials, the real files.
 type loginWorkspace struct {
 	redactingWorkspace
 	options Options
 	hidden  *hiddenFiles
-	// shown is set once a view has had the real files.
-	shown atomic.Bool
 }
 
 func (l *loginWorkspace) Open(ctx context.Context, access Access) (View, error) {
@@ -36,7 +33,7 @@ func (l *loginWorkspace) Open(ctx context.Context, access Access) (View, error) 
 	if err != nil || !access.Network {
 		return view, err
 	}
-	whole := l.options.SetupCredentials && !l.shown.Swap(true)
+	whole := l.options.SetupCredentials && access.Setup
 	withLogins := &loginView{View: view, replacements: map[string][]byte{}}
 	env := environ.With(l.options.Env, access.Env)
 	for _, config := range l.hidden.registries {

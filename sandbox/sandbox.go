@@ -28,8 +28,7 @@ type Limits struct {
 	Network bool
 	// Services can be reached although the network is closed.
 	Services []Service
-	// SetupCredentials shows the package managers' settings, credentials and all, to the first view that
-	// fetches dependencies.
+	// SetupCredentials shows the package managers' settings, credentials and all, to the view of the first setup.
 	SetupCredentials bool
 }
 
@@ -68,6 +67,8 @@ type Workspace interface {
 type Access struct {
 	// Network is for fetching dependencies.
 	Network bool
+	// Setup marks the first setup, which runs before any model has written.
+	Setup bool
 	// Env adds to the environment of the view's commands.
 	Env []string
 	// FilesOnly promises that the view will run no command but those marked Aside, so it need keep no process.

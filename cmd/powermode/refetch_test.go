@@ -86,3 +86,16 @@ func TestVerifyAChangeOfDependencies(t *testing.T) {
 		})
 	}
 }
+
+func TestANewDependencyIsFetchedWithoutLogins(t *testing.T) {
+	t.Parallel()
+	d := dependents["npm"]
+	p, registry := d.project(t)
+	p.sh(d.warm)
+	p.must(files{".npmrc": strings.TrimPrefix(registry.URL, "http:") + "/:_authToken=made-up-0123456789\n"}.write(p.home))
+	p.script(addRight["npm"] + agree)
+	p.powermode("run", p.task("goal: Use right.\nverify: "+d.verify), "--setup-credentials").want(t, 0, "passed/review")
+	if n := registry.logins.Load(); n > 0 {
+		t.Errorf("%d requests had the login", n)
+	}
+}

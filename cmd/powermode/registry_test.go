@@ -17,13 +17,17 @@ import (
 // view with the network can reach. Each package has a function word that returns its name.
 type registry struct {
 	*httptest.Server
-	requests atomic.Int32
+	// logins counts those of the requests that log in.
+	requests, logins atomic.Int32
 }
 
 func (p *project) useRegistry() *registry {
 	r, content := &registry{}, map[string][]byte{}
 	r.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.requests.Add(1)
+		if request.Header.Get("Authorization") != "" {
+			r.logins.Add(1)
+		}
 		if data, ok := content[request.URL.Path]; ok {
 			_, _ = w.Write(data)
 		} else {

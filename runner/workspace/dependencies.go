@@ -41,9 +41,9 @@ func (w *Workspace) SetUp(ctx context.Context) error {
 	})
 }
 
-// setupAccess is that of the first setup, the only command that gets the operator's --setup-env.
+// setupAccess is that of the first setup, the only command that gets the operator's --setup-env and logins.
 func (w *Workspace) setupAccess() sandbox.Access {
-	return sandbox.Access{Network: true, Env: w.Secrets.Named(w.SetupEnv)}
+	return sandbox.Access{Network: true, Setup: true, Env: w.Secrets.Named(w.SetupEnv)}
 }
 
 // WithheldFrom points out a variable that a failing command speaks of and was not given, and the flag that
