@@ -9,7 +9,7 @@ import (
 const unconfinedRemedy = "pass --sandbox none (or set POWERMODE_SANDBOX=none) to run commands unconfined, in a private copy"
 
 // New makes a workspace of the kind that options asks for. The kind has been seen to work when it returns.
-func New(options Options) (Workspace, error) {
+func New(options Options) (Secluded, error) {
 	options.Env = commandEnv(options.Env)
 	hidden := findHidden(options)
 	workspace, err := choose(options, hidden)

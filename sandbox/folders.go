@@ -15,20 +15,22 @@ import (
 // sharedFolders are where a host keeps sockets and other users' files.
 var sharedFolders = []string{"/tmp", "/var/tmp", "/run", "/var/run"}
 
-// emptiedFolders lists the folders whose contents commands do not see. A GitHub runner keeps the
-// checkout's token in RUNNER_TEMP.
-func (o Options) emptiedFolders() []string {
+// temporaryFolders adds RUNNER_TEMP, in which a GitHub runner keeps the checkout's token.
+func (o Options) temporaryFolders() []string {
 	return realFolders(append(slices.Clone(sharedFolders), o.getenv("RUNNER_TEMP")))
 }
 
 // home returns the user's home folder, or "" if there is none that is theirs alone and that they can read.
 func (o Options) home() string {
 	homes := realFolders([]string{o.getenv("HOME")})
-	if len(homes) == 0 || slices.Contains(o.emptiedFolders(), homes[0]) || unix.Access(homes[0], unix.R_OK|unix.X_OK) != nil {
+	if len(homes) == 0 || slices.Contains(o.temporaryFolders(), homes[0]) || unix.Access(homes[0], unix.R_OK|unix.X_OK) != nil {
 		return ""
 	}
 	return homes[0]
 }
+
+// homes lists the folders that a program may take for the user's home.
+func (o Options) homes() []string { return realFolders([]string{o.getenv("HOME"), accountHome()}) }
 
 // accountHome is the home folder that ssh and Java use, whatever HOME says.
 func accountHome() string {
@@ -52,35 +54,9 @@ func (o Options) userFolders() []string {
 	if o.tracks(needs().AccountHome...) {
 		folders = append(folders, accountHome())
 	}
-	emptied := o.emptiedFolders()
+	temporary := o.temporaryFolders()
 	return slices.DeleteFunc(realFolders(folders), func(dir string) bool {
-		return slices.Contains(emptied, dir) || unix.Access(dir, unix.R_OK|unix.X_OK) != nil
-	})
-}
-
-// neededPaths lists what commands must be able to read although it may lie in an emptied folder: toolchains
-// on PATH, certificates, the resolver's settings, and objects that the repository borrows.
-func (o Options) neededPaths() []string {
-	var names []string
-	for _, dir := range realFolders(filepath.SplitList(o.getenv("PATH"))) {
-		names = append(names, dir)
-		if filepath.Base(dir) == "bin" { // a program there often needs what lies beside it
-			for _, sibling := range append(needs().BesideBin, "lib", "lib64", "libexec", "share", "include", "conf", "pkg", "src") {
-				names = append(names, filepath.Join(dir, "..", sibling))
-			}
-		}
-	}
-	for _, name := range append(needs().ReadVariables, "SSL_CERT_FILE", "SSL_CERT_DIR") {
-		names = append(names, o.getenv(name))
-	}
-	resolver, _ := filepath.EvalSymlinks("/etc/resolv.conf")
-	names = append(names, resolver)
-	for _, dir := range o.GitDirs {
-		names = appendAlternates(names, filepath.Join(dir, "objects"))
-	}
-	emptied := o.emptiedFolders()
-	return slices.DeleteFunc(names, func(path string) bool {
-		return !paths.WithinAny(path, emptied) || slices.Contains(emptied, path) || paths.Within(path, o.Repo)
+		return slices.Contains(temporary, dir) || unix.Access(dir, unix.R_OK|unix.X_OK) != nil
 	})
 }
 

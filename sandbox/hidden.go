@@ -3,18 +3,21 @@ package sandbox
 import (
 	"bytes"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"powermode/internal/paths"
 	"powermode/internal/plain"
+	"powermode/internal/toolchain"
 	"powermode/sandbox/credentials"
 )
 
 // hiddenFiles is what commands must not see. Its paths are absolute, and have no symlink in them.
 type hiddenFiles struct {
 	scan
+	*reach
 	// absent holds the paths to hide whole.
 	absent map[string]bool
 	// replacements maps files of settings to what is shown in their place: the same, less the credentials.
@@ -35,35 +38,96 @@ func namedReplacement(home string, config credentials.Config) string {
 
 func findHidden(o Options) *hiddenFiles {
 	h := &hiddenFiles{scan: o.Shared.scanOf(o), absent: map[string]bool{}, replacements: map[string][]byte{}}
-	homes := realFolders([]string{o.getenv("HOME"), accountHome()})
-	found := credentials.Find(homes, slices.Concat(realFolders(o.GitDirs), h.gitDirs), o.getenv)
-	found.AddStores(o.Private...)
-	for _, name := range h.secretFiles {
-		if path := filepath.Join(o.Repo, name); needs().ProjectRegistry.Match(name) {
-			found.AddRegistry(path)
-		} else {
-			found.AddStores(path)
-			h.absent[path] = true // in case it is a symlink
-		}
+	found := credentials.Find(o.homes(), slices.Concat(realFolders(o.GitDirs), h.gitDirs), o.getenv)
+	for _, name := range h.registryFiles {
+		found.AddRegistry(filepath.Join(o.Repo, name))
 	}
-	if len(h.secretFiles) > 0 {
-		names := plain.Clip(strings.Join(h.secretFiles, ", "), 300)
-		o.Notef("these ignored files look secret, so commands cannot read them: %s", names)
+	h.reach = newReach(o, found.Needed, h.dependencies)
+	if o.Kind != None {
+		h.hideUnneeded()
 	}
+	h.hideIgnored(found)
 	for _, name := range o.Hidden {
 		h.absent[filepath.Join(o.Repo, name)] = true
 	}
 	for _, path := range found.Stores {
 		if !o.essential(path) {
+			h.hideBut(path, h.allowed)
+		}
+	}
+	for _, name := range o.Private {
+		if path, _ := h.follow(name); path != "" && !o.essential(path) {
 			h.absent[path] = true
 		}
 	}
 	for _, config := range found.Configs {
-		if !o.essential(config.Path) {
+		if !o.essential(config.Path) && !slices.Contains(h.allowed, config.Path) {
 			h.addConfig(o, config)
 		}
 	}
 	return h
+}
+
+// hideUnneeded hides all in the home folder, and in others like it, that is not open.
+func (h *hiddenFiles) hideUnneeded() {
+	kept := slices.AppendSeq(h.shown(), maps.Keys(h.links))
+	for _, path := range h.strays {
+		if !paths.WithinAny(path, h.allowed) {
+			h.hideBut(path, kept)
+		}
+	}
+	for _, dir := range h.writable {
+		if slices.Contains(h.open, dir) || paths.WithinAny(dir, h.allowed) || paths.Within(dir, h.options.Repo) {
+			continue
+		}
+		entries, _ := os.ReadDir(dir) // nor can a command read it
+		for _, entry := range entries {
+			if path := filepath.Join(dir, entry.Name()); !entry.IsDir() || !toolchain.Known().Packages.Installed.Match(path) {
+				h.hideBut(path, kept)
+			}
+		}
+	}
+}
+
+// hideIgnored hides the private ones among the ignored files, and says so. To allow a folder above the checkout opens
+// none of them.
+func (h *hiddenFiles) hideIgnored(found *credentials.Found) {
+	if slices.Contains(h.allowed, h.options.Repo) {
+		return
+	}
+	allowed := slices.DeleteFunc(slices.Clone(h.allowed), func(path string) bool { return !paths.Within(path, h.options.Repo) })
+	var hidden []string
+	kept := slices.AppendSeq(h.shown(), maps.Keys(h.links))
+	for _, name := range h.private {
+		path := filepath.Join(h.options.Repo, name)
+		if paths.WithinAny(path, allowed) {
+			continue
+		}
+		h.hideBut(path, kept)
+		if h.absent[path] {
+			hidden = append(hidden, name)
+		}
+		if toolchain.IsSecretFile(name) {
+			found.AddStores(path) // in case it is a symlink
+		}
+	}
+	if len(hidden) > 0 {
+		h.options.Notef("ignored by git, so hidden from this run (--allow-read opens one to commands): %s", plain.List(hidden, 300))
+	}
+}
+
+// hideBut hides a path, less the kept ones at or below it.
+func (h *hiddenFiles) hideBut(path string, kept []string) {
+	switch {
+	case slices.Contains(kept, path):
+	case !holdsAny(path, kept):
+		h.absent[path] = true
+	default:
+		entries, _ := os.ReadDir(path) // nor can a command read it
+		for _, entry := range entries {
+			h.hideBut(filepath.Join(path, entry.Name()), kept)
+		}
+	}
 }
 
 // essential reports whether a path cannot be hidden without hiding the work, or the home folder.
@@ -73,12 +137,15 @@ func (o Options) essential(path string) bool {
 }
 
 func (h *hiddenFiles) addConfig(o Options, config credentials.Config) {
+	if config.Variable == "" && h.hides(config.Path) {
+		return
+	}
 	redacted := config.Redacted(o.getenv)
 	differs := !bytes.Equal(redacted, config.Text)
 	if differs {
 		h.replacements[config.Path] = redacted
 	}
-	if config.Variable != "" && (differs || paths.WithinAny(config.Path, o.emptiedFolders())) {
+	if config.Variable != "" && (differs || paths.WithinAny(config.Path, h.emptied)) {
 		h.named = append(h.named, config)
 	}
 	if differs && config.Registry {

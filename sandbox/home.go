@@ -81,14 +81,14 @@ func (h *privateHome) folder(name, source string) error {
 
 func (h *privateHome) entry(name, source string) error {
 	actual, _ := filepath.EvalSymlinks(source) // empty if it leads nowhere
-	if source == "" {
+	if source == "" || h.hidden.hides(source) || h.hidden.hides(actual) || h.hidden.empties(actual) && !holdsAny(actual, h.hidden.open) {
 		actual = ""
 	}
 	target := filepath.Join(h.dir, name)
 	text, replaced := h.hidden.replacements[actual]
 	users, isDownload := needs().Downloads[name]
 	switch {
-	case h.hidden.hides(actual) || isFresh(name):
+	case isFresh(name) && !slices.ContainsFunc(h.hidden.allowed, func(path string) bool { return paths.Within(path, actual) }):
 		return nil
 	case replaced:
 		h.replacements[actual] = name

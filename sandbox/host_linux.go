@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"powermode/internal/paths"
+	"powermode/sandbox/supervisor"
 )
 
 // mountPoints lists the paths that something is mounted on.
@@ -24,8 +25,12 @@ func mountPoints() []string {
 }
 
 // hostSockets lists the Unix sockets that are bound, or mounted as a container gets Docker's, outside
-// the given folders. A read-only mount does not keep a command from connecting to them.
-func hostSockets(mounts, covered []string) []string {
+// the covered folders or within the binds. A read-only mount does not keep a command from connecting to them.
+func hostSockets(mounts, covered []string, binds []supervisor.Bind) []string {
+	unreachable := func(path string) bool {
+		return paths.WithinAny(path, covered) &&
+			!slices.ContainsFunc(binds, func(bind supervisor.Bind) bool { return paths.Within(path, bind.Target) })
+	}
 	table, _ := os.ReadFile("/proc/net/unix")
 	names := slices.Clone(mounts)
 	for line := range strings.Lines(string(table)) {
@@ -36,11 +41,11 @@ func hostSockets(mounts, covered []string) []string {
 	slices.Sort(names)
 	var sockets []string
 	for _, path := range slices.Compact(names) {
-		if paths.WithinAny(path, covered) || paths.WithinAny(path, []string{"/proc", "/sys", "/dev"}) {
+		if paths.WithinAny(path, []string{"/proc", "/sys", "/dev"}) {
 			continue
 		}
 		if info, err := os.Stat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
-			if actual, err := filepath.EvalSymlinks(path); err == nil && !paths.WithinAny(actual, covered) {
+			if actual, err := filepath.EvalSymlinks(path); err == nil && !unreachable(actual) {
 				sockets = append(sockets, actual)
 			}
 		}

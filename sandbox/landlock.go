@@ -12,10 +12,10 @@ import (
 // openDevices are those that ordinary programs need. The last three are for terminals and shared memory.
 var openDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm"}
 
-// landlockRules lets commands write only the given folders, and read all but the checkout, the hidden
-// files and the host's temporary folders. Stores are git's objects, which may lie in any of these.
+// landlockRules lets commands write only the given folders, and read what is within their reach, but for
+// the checkout and the hidden files. Stores are git's objects, which may lie anywhere.
 func landlockRules(o Options, hidden *hiddenFiles, scratch string, writable, stores []string) *supervisor.Landlock {
-	closed := slices.Concat(o.emptiedFolders(), o.GitDirs, []string{o.Repo, "/dev"})
+	closed := slices.Concat(hidden.emptied, o.GitDirs, []string{o.Repo, "/dev"})
 	for _, path := range hidden.paths() {
 		if !paths.Within(path, o.Repo) {
 			closed = append(closed, path)
@@ -28,8 +28,8 @@ func landlockRules(o Options, hidden *hiddenFiles, scratch string, writable, sto
 	if slices.ContainsFunc([]string{scratch, o.Repo, o.home()}, func(path string) bool { return paths.Within(path, "/dev/shm") }) {
 		rules.Write = rules.Write[:len(rules.Write)-1]
 	}
-	for _, root := range slices.Concat([]string{"/"}, o.userFolders(), o.neededPaths()) {
-		if !paths.Within(root, o.Repo) && !hidden.hides(root) {
+	for _, root := range slices.Concat([]string{"/"}, hidden.writable, hidden.open) {
+		if !paths.WithinAny(root, append([]string{o.Repo}, o.GitDirs...)) && !hidden.hides(root) {
 			rules.Read = appendReadable(rules.Read, root, closed)
 		}
 	}

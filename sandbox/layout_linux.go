@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,7 @@ type layout struct {
 	folders []*folder
 	emptied []string
 	binds   []supervisor.Bind
+	links   map[string]string
 	home    string
 	// copied means that overlayfs cannot take the checkout itself, because something is mounted in it, or
 	// because it cannot copy up the files of an owner that an ordinary user's namespace does not map.
@@ -52,9 +54,9 @@ type folder struct {
 const fallbackHome = "/run/powermode/home"
 
 func newLayout(options Options, hidden *hiddenFiles) (*layout, error) {
-	l := &layout{options: options, hidden: hidden, mounts: mountPoints(), emptied: options.emptiedFolders(), home: options.home()}
+	l := &layout{options: options, hidden: hidden, mounts: mountPoints(), emptied: slices.Clone(hidden.emptied), home: options.home()}
 	l.copied = holdsAny(options.Repo, l.mounts) || hidden.foreign && os.Geteuid() != 0
-	writable := realFolders(slices.Concat(options.GitDirs, options.userFolders()))
+	writable := realFolders(slices.Concat(options.GitDirs, hidden.writable))
 	var err error
 	l.scratch, err = newScratch(func(place string) bool {
 		return holdsLayers(place) && !paths.Within(place, options.Repo) && !paths.WithinAny(place, writable)
@@ -65,12 +67,14 @@ func newLayout(options Options, hidden *hiddenFiles) (*layout, error) {
 	if err := cmp.Or(l.addFolders(writable), l.addHiding()); err != nil {
 		return nil, errors.Join(err, l.scratch.remove())
 	}
-	for _, path := range options.neededPaths() {
-		// An overlay shows what it holds, unless an emptied folder lies between.
-		if f := l.folderOf(path); f < 0 || slices.ContainsFunc(l.emptied, func(dir string) bool { return paths.Within(path, dir) && paths.Within(dir, l.folders[f].path) }) {
-			l.binds = append(l.binds, supervisor.Bind{Source: path, Target: path})
+	for _, path := range hidden.open {
+		isOverlay := slices.ContainsFunc(l.folders, func(f *folder) bool { return f.path == path })
+		if hidden.empties(filepath.Dir(path)) && !isOverlay && !hidden.hides(path) {
+			l.binds = slices.Insert(l.binds, 0, supervisor.Bind{Source: path, Target: path}) // so that a replacement wins
 		}
 	}
+	l.links = maps.Clone(hidden.links)
+	maps.DeleteFunc(l.links, func(link, _ string) bool { return !hidden.empties(link) })
 	return l, nil
 }
 
@@ -91,7 +95,7 @@ func (l *layout) addFolders(writable []string) (err error) {
 	}
 	for _, dir := range writable {
 		// A copy of the checkout has no git folder.
-		if l.folderOf(dir) < 0 || l.copied && dir == filepath.Join(repo, ".git") {
+		if l.folderOf(dir) < 0 || l.hidden.empties(filepath.Dir(dir)) && dir != repo || l.copied && dir == filepath.Join(repo, ".git") {
 			err = cmp.Or(err, l.overlay(dir, false))
 		}
 	}
@@ -161,16 +165,16 @@ func (l *layout) folderOf(path string) int {
 
 func (l *layout) addHiding() error {
 	for _, place := range scratchPlaces() {
-		if others := workspacesIn(place); checkPrivate(others) == nil && !paths.WithinAny(others, l.emptied) && !paths.Within(others, "/dev") {
+		if others := workspacesIn(place); checkPrivate(others) == nil && !l.hidden.empties(others) && !paths.Within(others, "/dev") {
 			l.hidden.absent[others] = true
 		}
 	}
 	for i, path := range l.hidden.paths() {
-		if l.hidden.hides(filepath.Dir(path)) {
+		if l.hidden.hides(filepath.Dir(path)) || l.hidden.empties(path) {
 			continue
 		}
 		var err error
-		if f := l.folderOf(filepath.Dir(path)); f < 0 {
+		if f := l.folderOf(filepath.Dir(path)); f < 0 || l.liesInBind(f, path) {
 			err = l.cover(path, l.scratch.path("s"+strconv.Itoa(i)))
 		} else if l.hidden.absent[path] {
 			err = l.inHidingLayer(f, path, whiteout)
@@ -190,11 +194,15 @@ func (l *layout) addHiding() error {
 	return nil
 }
 
+// liesInBind reports whether an emptied folder lies between the i-th folder and a path, which only a bind can then show.
+func (l *layout) liesInBind(i int, path string) bool {
+	return slices.ContainsFunc(l.hidden.emptied, func(dir string) bool {
+		return dir != path && paths.Within(path, dir) && paths.Within(dir, l.folders[i].path)
+	})
+}
+
 // cover hides or replaces a path that lies in no overlay, by a mount.
 func (l *layout) cover(path, replacement string) error {
-	if paths.WithinAny(path, l.emptied) {
-		return nil
-	}
 	if info, err := os.Stat(path); err != nil {
 		return err
 	} else if info.IsDir() {

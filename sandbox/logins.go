@@ -18,6 +18,8 @@ type redactingWorkspace interface {
 	Workspace
 	// replacementPath returns the path at which a view can rewrite a file's replacement, or "" if it cannot.
 	replacementPath(config credentials.Config) string
+	// hostPath returns the path of the host that one in a view stands for.
+	hostPath(seen string) string
 }
 
 // loginWorkspace gives a view that fetches dependencies the logins for registries that the operator allows it:

@@ -66,6 +66,8 @@ func (n *namespace) nameServices() error {
 func (n *namespace) Kind() Kind           { return Namespace }
 func (n *namespace) Unconfined() []string { return n.options.openNetwork() }
 
+func (n *namespace) hostPath(seen string) string { return seen }
+
 func (n *namespace) replacementPath(config credentials.Config) string {
 	if config.Variable != "" {
 		return namedReplacement(n.home, config)
@@ -171,7 +173,7 @@ func (n *namespace) newLayers(view *namespaceView) (*supervisor.Namespace, error
 	n.views++
 	view.name = strconv.Itoa(n.views)
 	spec := &supervisor.Namespace{
-		Scratch: n.scratch.dir, Emptied: n.emptied, Binds: slices.Clone(n.binds),
+		Scratch: n.scratch.dir, Emptied: n.emptied, Binds: slices.Clone(n.binds), Links: n.links,
 		ForeignFiles: os.Geteuid() == 0 && (n.hidden.foreign || isForeign(os.Stat(n.home))),
 	}
 	covered := slices.Clone(n.emptied)
@@ -190,7 +192,7 @@ func (n *namespace) newLayers(view *namespaceView) (*supervisor.Namespace, error
 		}
 		covered = append(covered, f.path) // no connection passes through an overlay
 	}
-	spec.Sockets = hostSockets(n.mounts, covered)
+	spec.Sockets = hostSockets(n.mounts, covered, n.binds)
 	return spec, nil
 }
 

@@ -1,7 +1,7 @@
 // Package sandbox gives a task a private workspace, and runs commands in it under the kernel's confinement.
 //
-// A Workspace has a base state, at first the checkout less its untracked files. Each View starts from
-// that state and is private; keeping a view makes its state the base for later ones. So the checks can
+// A Workspace has a base state, at first the checkout less its untracked files and private ignored ones. Each
+// View starts from that state and is private; keeping a view makes its state the base for later ones. So the checks can
 // always run on the state after setup plus the change, whatever was done in other views.
 package sandbox
 
@@ -30,6 +30,8 @@ type Limits struct {
 	Services []Service
 	// SetupCredentials shows the package managers' settings, credentials and all, to the view of the first setup.
 	SetupCredentials bool
+	// Readable lists absolute paths that commands may read although they would be hidden.
+	Readable []string
 }
 
 // Options describes a workspace.
@@ -43,6 +45,8 @@ type Options struct {
 	Tracked []string
 	// Hidden lists paths, relative to Repo, that no view shows.
 	Hidden []string
+	// Pinned lists those that the caller writes or removes in every view, so that the checkout's are not the user's own.
+	Pinned []string
 	// Env is the environment of commands. It holds no secret.
 	Env []string
 	// Private lists absolute paths that commands may not read, beside the well-known credential stores.

@@ -14,13 +14,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"powermode/internal/paths"
 	"powermode/internal/toolchain"
 )
 
 // scan is what a look at the checkout's tracked folders turns up.
 type scan struct {
-	// secretFiles are the ignored .env files and keys, relative to the checkout.
-	secretFiles []string
+	// private lists what git ignores, dependencies and build output aside, and registryFiles the package managers'
+	// ignored settings. Both are relative to the checkout, and private is sorted.
+	private, registryFiles []string
+	// dependencies are the ignored folders of installed packages.
+	dependencies []string
 	// gitDirs are those of submodules that keep their own.
 	gitDirs []string
 	// foreign means that another user or group owns part of the checkout.
@@ -40,54 +44,114 @@ type scanner struct {
 	found scan
 }
 
-// scan goes one level into ignored folders, which finds secrets/prod.key without a walk of node_modules.
 func (o Options) scan() scan {
-	s := &scanner{Options: o, hidden: map[string]bool{}}
-	for _, name := range o.Hidden {
-		s.hidden[name] = true
-	}
+	s := &scanner{Options: o, hidden: paths.Set(slices.Concat(o.Hidden, o.Pinned))}
 	s.workers.SetLimit(runtime.GOMAXPROCS(0))
 	s.foreign.Store(isForeign(os.Stat(o.Repo)))
-	s.visit("", false)
+	s.visit("")
 	_ = s.workers.Wait() // none fails
-	slices.Sort(s.found.secretFiles)
+	slices.Sort(s.found.private)
 	s.found.foreign = s.foreign.Load()
 	return s.found
 }
 
-// visit looks at a folder, whose name is empty or ends in a slash.
-func (s *scanner) visit(dir string, ignored bool) {
-	s.add(&s.found.folders, filepath.Join(s.Repo, dir))
-	entries, _ := os.ReadDir(filepath.Join(s.Repo, dir)) // nor can a command read it
+// visit looks at a tracked folder, whose name is empty or ends in a slash.
+func (s *scanner) visit(dir string) {
 	// Root can be let into any file, so for root the owners of folders tell enough.
 	everyOwner := os.Geteuid() != 0
-	for _, entry := range entries {
+	for _, entry := range s.read(dir) {
 		name := dir + entry.Name()
-		tracked := func() bool { return s.isTracked(name) || entry.IsDir() && s.holdsTracked(name) }
+		tracked := s.isTracked(name) || entry.IsDir() && s.holdsTracked(name)
 		switch {
-		case s.hidden[name]:
 		case entry.Name() == ".git":
-			if entry.IsDir() && dir != "" {
-				s.add(&s.found.gitDirs, filepath.Join(s.Repo, name))
-			}
-		case entry.IsDir() && !ignored:
-			below := func() error { s.visit(name+"/", !tracked()); return nil }
+			s.addGitDir(name, entry)
+		case !tracked:
+			const mostEntries = 1000
+			s.add(&s.found.private, s.privateIn(name, entry, new(mostEntries))...)
+		case entry.IsDir():
+			below := func() error { s.visit(name + "/"); return nil }
 			if !s.workers.TryGo(below) {
 				_ = below()
 			}
-		case toolchain.IsSecretFile(name) && !tracked() && isFile(filepath.Join(s.Repo, name)):
-			s.add(&s.found.secretFiles, name)
 		}
-		if (everyOwner || entry.IsDir()) && !s.foreign.Load() && tracked() && isForeign(entry.Info()) {
+		if (everyOwner || entry.IsDir()) && !s.foreign.Load() && tracked && isForeign(entry.Info()) {
 			s.foreign.Store(true)
 		}
 	}
 }
 
-func (s *scanner) add(list *[]string, name string) {
+// privateIn lists what is private at or below an ignored path: the path itself, if all is. It looks at no more
+// entries than are left, and the rest count as private.
+func (s *scanner) privateIn(name string, entry fs.DirEntry, left *int) (private []string) {
+	path := filepath.Join(s.Repo, name)
+	isLink := entry.Type() == fs.ModeSymlink
+	switch {
+	case s.hidden[name]:
+		return nil
+	case !entry.IsDir() && (!isLink || isFile(path)):
+		if toolchain.IsRegistryFile(name) {
+			s.add(&s.found.registryFiles, name)
+		} else if !toolchain.IsBuiltFile(s.Repo, name, s.Tracked) {
+			return []string{name}
+		}
+		return nil
+	case toolchain.IsBuiltFolder(path):
+		if toolchain.IsDependency(name) || toolchain.Known().Packages.Installed.Match(path) {
+			s.add(&s.found.dependencies, path)
+		}
+		if isLink {
+			return nil
+		}
+		return s.secretsIn(name)
+	case isLink: // its target decides
+		return nil
+	case *left <= 0 && !holdsAny(name, s.Pinned) || holds(path, ".git"):
+		return []string{name}
+	}
+	entries, whole := s.read(name), true
+	for _, entry := range entries {
+		inner := name + "/" + entry.Name()
+		found := []string{inner}
+		if *left--; *left > 0 || s.hidden[inner] || entry.IsDir() {
+			found = s.privateIn(inner, entry, left)
+		}
+		private, whole = append(private, found...), whole && slices.Contains(found, inner)
+	}
+	if whole && len(entries) > 0 {
+		return []string{name}
+	}
+	return private
+}
+
+// secretsIn goes one level into a built folder, which finds dist/.env without a walk of all the dependencies.
+func (s *scanner) secretsIn(dir string) (private []string) {
+	for _, entry := range s.read(dir) {
+		name := dir + "/" + entry.Name()
+		if entry.Name() == ".git" {
+			s.addGitDir(name, entry)
+		} else if toolchain.IsSecretFile(name) && !s.hidden[name] && isFile(filepath.Join(s.Repo, name)) {
+			private = append(private, name)
+		}
+	}
+	return private
+}
+
+func (s *scanner) read(dir string) []fs.DirEntry {
+	s.add(&s.found.folders, filepath.Join(s.Repo, dir))
+	entries, _ := os.ReadDir(filepath.Join(s.Repo, dir)) // nor can a command read it
+	return entries
+}
+
+func (s *scanner) addGitDir(name string, entry fs.DirEntry) {
+	if entry.IsDir() && name != ".git" {
+		s.add(&s.found.gitDirs, filepath.Join(s.Repo, name))
+	}
+}
+
+func (s *scanner) add(list *[]string, names ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	*list = append(*list, name)
+	*list = append(*list, names...)
 }
 
 func isFile(path string) bool {

@@ -19,11 +19,11 @@ func TestSharedScanSeesNewSecrets(t *testing.T) {
 	}
 	taken := shared.scanned
 	shared.scanned = taken.Add(time.Hour) // so that no folder has changed since
-	if found := shared.scanOf(options).secretFiles; found != nil {
+	if found := shared.scanOf(options).private; found != nil {
 		t.Errorf("unchanged folders were read again, and hold %q", found)
 	}
 	shared.scanned = taken
-	if found := shared.scanOf(options).secretFiles; !slices.Equal(found, []string{"app/.env"}) {
+	if found := shared.scanOf(options).private; !slices.Equal(found, []string{"app/.env"}) {
 		t.Errorf("the secret files are %q", found)
 	}
 }

@@ -29,7 +29,7 @@ func eachKind(t *testing.T, test func(t *testing.T, open func() View)) {
 	for _, kind := range []Kind{Namespace, Landlock} { // none would keep this process from making namespaces
 		t.Run(string(kind), func(t *testing.T) {
 			repo := t.TempDir()
-			workspace := must(New(Options{Limits: Limits{Kind: kind}, Repo: repo, GitDirs: []string{filepath.Join(repo, ".git")}, Env: []string{"PATH=/usr/bin:/bin"}, Notef: t.Logf}))
+			workspace := must(New(Options{Limits: Limits{Kind: kind, Readable: []string{must(os.Getwd())}}, Repo: repo, GitDirs: []string{filepath.Join(repo, ".git")}, Env: []string{"PATH=/usr/bin:/bin"}, Notef: t.Logf}))
 			t.Cleanup(func() { must(0, workspace.Close()) })
 			test(t, func() View {
 				view := must(workspace.Open(t.Context(), Access{}))

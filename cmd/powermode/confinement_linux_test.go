@@ -36,8 +36,8 @@ func TestSandboxKeepsWritesPrivate(t *testing.T) {
 		c.holds(`echo x >calc.sh; echo x >~/new; mkdir -p ~/.cache/tool; echo x >"$(mktemp)"; echo x >/dev/null; echo x >/dev/stdout
 			git -c core.hooksPath=/dev/null commit -qam scribble; git branch scribble; git config scribble.was here
 			test "$(cat ~/kept)" = mine; rm ~/kept
-			echo x >` + c.work + `/outside/kept || true; echo x >` + c.home + `/kept || true
-			real=` + filepath.Dir(c.repo) + `; echo x >"$real/repo/test.sh" || true`)
+			echo x >`+c.work+`/outside/kept || true; echo x >`+c.home+`/kept || true
+			real=`+filepath.Dir(c.repo)+`; echo x >"$real/repo/test.sh" || true`, "--allow-read", c.home+"/kept", "--allow-read", c.work+"/outside")
 		if got := c.sh("cat ../outside/kept ~/kept; ls -A ~; git branch --list scribble"); got != "mineminekept" {
 			t.Errorf("outside the sandbox: %q", got)
 		}
@@ -71,7 +71,8 @@ func TestSandboxHidesCredentials(t *testing.T) {
 			test -z "$(grep -sl $mark /proc/$PPID/environ /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ || true)"
 			fails grep $mark <(git config --list)
 			test "$(git remote get-url origin)" = https://example.invalid/r.git; git st
-			cat testdata/server.pem node_modules/test.key ~/.config/tool/rc; echo x >"$RUNNER_TEMP/x"`)
+			cat testdata/server.pem node_modules/test.key ~/.config/tool/rc; echo x >"$RUNNER_TEMP/x"`,
+			"--allow-read", c.work)
 	})
 }
 
@@ -187,7 +188,7 @@ func TestSandboxClosesHostSockets(t *testing.T) {
 			_ = os.Chmod(path, 0o777) // an abstract one has no mode
 			script += "fails call " + path + "; "
 		}
-		c.holds(script+`perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => "own", Listen => 1); IO::Socket::UNIX->new(Peer => "own") or die'`, "--network")
+		c.holds(script+`perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => "own", Listen => 1); IO::Socket::UNIX->new(Peer => "own") or die'`, "--network", "--allow-read", filepath.Dir(beside))
 		for _, count := range calls {
 			if count.Load() != 0 {
 				t.Error("a host socket was reached")

@@ -43,17 +43,17 @@ func (p *project) wantNoCanary(r result) {
 }
 
 func TestSecretsReachNoCommandAndNoReport(t *testing.T) {
-	eachSandbox(t, confining, calcWithShell(files{".gitignore": "cache/\n"}), func(t *testing.T, p *confined) {
+	eachSandbox(t, confining, calcWithShell(files{".gitignore": "build/\n"}), func(t *testing.T, p *confined) {
 		header := base64.StdEncoding.EncodeToString([]byte("x-access-token:kanarie-of-the-checkout"))
 		p.sh("git config http.extraheader 'AUTHORIZATION: basic " + header + "'")
-		p.must(files{"cache/notes": "kanarie-of-the-forge\nkanarie-of-the-checkout\n" + header + "\n" + dummyKey + "\n"}.write(p.repo))
+		p.must(files{"build/notes": "kanarie-of-the-forge\nkanarie-of-the-checkout\n" + header + "\n" + dummyKey + "\n"}.write(p.repo))
 		p.env = append(p.env, "GITHUB_TOKEN=kanarie-of-the-forge", "COPY=is kanarie-of-the-forge", "DATABASE_URL=postgres://u:kanarie-of-the-db@localhost/db",
 			`TEST_TOKEN=kanarie "passed" <on>`, "TEST_KEY=-----BEGIN-----\nkanarie0000000000000000\nkanarie1111111111111111\n-----END-----", "PLAIN=visible",
 			"PAYMENTS=sk_live_"+"kanarie0123456789", "BUS=Endpoint=sb://bus.invalid/;SharedAccessKey=kanarie0123456789=")
-		p.script(`explorer: read {"path": "cache/notes"}
+		p.script(`explorer: read {"path": "build/notes"}
 		editor: edit {"path": "calc.sh", "old": "$1 - $2", "new": "$1 + $2"}
 		verifier: bash {"command": "env; echo \"$TEST_KEY\" | cat -n; echo \"$TEST_TOKEN\" | base64"}`)
-		task := p.task("verify: |\n  env; cat cache/notes\n  test -z \"$GITHUB_TOKEN$COPY$PAYMENTS$BUS$DATABASE_URL$OPENAI_API_KEY\" -a -n \"$TEST_TOKEN\"\n  sh test.sh\n")
+		task := p.task("verify: |\n  env; cat build/notes\n  test -z \"$GITHUB_TOKEN$COPY$PAYMENTS$BUS$DATABASE_URL$OPENAI_API_KEY\" -a -n \"$TEST_TOKEN\"\n  sh test.sh\n")
 		r := p.powermode("run", task, "--json", "--env", "TEST_TOKEN", "--env", "TEST_KEY")
 		r.want(t, 0, "passed/red_to_green")
 		p.wantNoCanary(r)
@@ -113,9 +113,9 @@ func TestSecretsAlreadyCommittedAreLeftAlone(t *testing.T) {
 
 func TestSecretsFilesAreNotRead(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, calcProject, files{".gitignore": "/.env\nconf/\n", "fixtures/.env": "MODE=tracked\n",
+	p := newProject(t, calcProject, files{".gitignore": "/.env\nconf/\nbuild/\n", "fixtures/.env": "MODE=tracked\n",
 		".neuralinverseagent": `{"context": {"alwaysInclude": [".env", "conf/*.key", "link"]}}`})
-	p.must(files{".env": "A=kanarie\n", "conf/tls.key": "kanarie\n", "conf/app.ini": "kanar-is-plain\n", "id_rsa": "kanarie\n"}.write(p.repo))
+	p.must(files{".env": "A=kanarie\n", "conf/tls.key": "kanarie\n", "build/app.ini": "kanar-is-plain\n", "build/deep/tls.key": "kanarie\n", "id_rsa": "kanarie\n"}.write(p.repo))
 	p.sh("ln -s .env link; ln -s conf folder; git add link folder; git commit -qm links")
 	p.script(`explorer: say See .env:1-1, link:1 and conf/tls.key:1.
 		editor: read {"path": ".env"}
@@ -124,6 +124,7 @@ func TestSecretsFilesAreNotRead(t *testing.T) {
 		  and read {"path": "id_rsa"}
 		  and grep {"pattern": "kan", "path": "link"}
 		  and grep {"pattern": "kan", "path": "conf"}
+		  and grep {"pattern": "kan", "path": "build"}
 		  and grep {"pattern": "kan"}
 		  and read {"path": "fixtures/.env"}
 		editor: edit {"path": ".gitignore", "old": "/.env", "new": "/.none"}

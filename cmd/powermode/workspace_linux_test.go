@@ -104,7 +104,7 @@ func TestSandboxWithMountsBelow(t *testing.T) {
 			c.sh("mkdir -p deps ../t ~/a/deps ~/.ssh; echo top >~/top; echo key >~/.ssh/key")
 			c.script(fixCalc)
 			task := c.task("verify: " + `test ! -e ~/.ssh/key && grep top ~/top && grep dep ~/a/deps/x && echo y | tee -a ~/a/deps/x ~/top && git tag -f scribble && sh test.sh`)
-			script := mounts + `; echo dep >x; powermode run --dir "$0" --sandbox namespace --out "$1" "$2"; test "$(cat x ~/top | xargs)" = "dep top"`
+			script := mounts + `; echo dep >x; powermode run --dir "$0" --sandbox namespace --allow-read ~ --out "$1" "$2"; test "$(cat x ~/top | xargs)" = "dep top"`
 			out := filepath.Join(c.work, "out")
 			c.succeeded(c.finish(c.command("unshare", "-Urm", "sh", "-ec", script, c.repo, out, task), out), "passed/red_to_green")
 		})

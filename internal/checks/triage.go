@@ -15,6 +15,8 @@ import (
 type Surroundings struct {
 	// Hidden says what a name in the output stands for and why the run does not see it, or is "" if it does.
 	Hidden func(name string) string
+	// Closed, if set, knows what the sandbox keeps private.
+	Closed Closed
 	// Unmet returns the line of an output which shows that a declared dependency is missing, or "".
 	Unmet func(output string) string
 	// Offline reports whether an output shows a failed attempt to reach another host.
@@ -29,7 +31,7 @@ func Triage(check session.Check, around Surroundings) string {
 	if check.Green() {
 		return ""
 	}
-	for _, diagnose := range []func(session.Check, Surroundings) string{hiddenFile, missingProgram, missingDependency, missingService} {
+	for _, diagnose := range []func(session.Check, Surroundings) string{hiddenFile, closedFile, missingProgram, missingDependency, missingService} {
 		if advice := diagnose(check, around); advice != "" {
 			return fmt.Sprintf("`%s` %s", plain.Line(check.Command, 200), advice)
 		}

@@ -76,7 +76,7 @@ func keyMaterial(value string) []string {
 
 // secretFiles does not depend on the toolchains, so that it holds for whoever asks.
 var secretFiles = []string{
-	".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".dev.vars", "credentials.json",
+	".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".dev.vars",
 	"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk",
 }
 
@@ -87,10 +87,15 @@ func IsFile(name string) bool {
 	switch {
 	case hasSuffix(base, ".example", ".sample", ".template", ".dist"):
 		return false
+	case hasSuffix(base, ".json", ".yml", ".yaml", ".toml", ".ini", ".properties"):
+		stem := strings.TrimSuffix(base, path.Ext(base))
+		if hasSuffix(stem, "secret", "secrets", "credentials", "service-account", "service_account", ".tfvars") {
+			return true
+		}
 	case strings.HasSuffix(base, ".pem"):
 		return strings.Contains(base, "key") ||
 			!hasSuffix(base, "cert.pem", "certs.pem", "chain.pem", "bundle.pem", "roots.pem", "ca.pem")
 	}
 	return slices.Contains(secretFiles, base) || strings.HasPrefix(base, ".env.") ||
-		hasSuffix(base, ".env", ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore")
+		hasSuffix(base, ".env", ".key", ".p12", ".pfx", ".p8", ".ppk", ".jks", ".keystore", ".tfvars", ".tfstate")
 }

@@ -53,6 +53,10 @@ func init() {
 			Libraries: []string{"testify", "go-cmp", "gomega", "ginkgo", "gotest.tools", "quicktest"},
 		},
 		Sandbox: Sandbox{
+			Home: strings.Fields(`go/bin go/pkg/mod go/pkg/sumdb sdk .config/go .cache/go-build .cache/golangci-lint
+				.cache/staticcheck .gvm .goenv`),
+			BuiltFiles: strings.Fields("go.work go.work.sum *.pb.go *_gen.go zz_generated*.go"),
+
 			Registries: []string{".config/go/env"}, Withheld: []string{"GOTMPDIR"},
 			CacheVariables: []string{"GOPATH", "GOMODCACHE", "GOCACHE"}, ReadVariables: []string{"GOROOT"},
 			Moved: map[string]string{"go": "GOPATH", "go/pkg/mod": "GOMODCACHE"},

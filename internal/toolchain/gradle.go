@@ -1,5 +1,7 @@
 package toolchain
 
+import "strings"
+
 // Gradle is guarded and confined, but neither detected nor fetched for.
 func init() {
 	Register(Toolchain{
@@ -10,6 +12,9 @@ func init() {
 			Readers: map[string]func(string) Settings{"build.gradle*": readTestBlocks},
 		},
 		Sandbox: Sandbox{
+			Home:         strings.Fields(".gradle .konan .android/cache Android/Sdk"),
+			BuiltFolders: named(".gradle .kotlin"),
+
 			Registries: []string{".gradle/gradle.properties"}, CacheVariables: []string{"GRADLE_USER_HOME"},
 			Moved: map[string]string{".gradle": "GRADLE_USER_HOME"}, Own: []string{".gradle"},
 			Fresh:     []string{".gradle/daemon", ".gradle/native", ".gradle/.tmp"},

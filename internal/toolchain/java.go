@@ -24,7 +24,12 @@ func init() {
 			Tools:   []Tool{{Commands: jvmTools, Tested: jvmTests, Files: "junit-platform.properties testng.xml"}},
 		},
 		Sandbox: Sandbox{
-			ReadVariables: []string{"JAVA_HOME"}, AccountHome: jvmBuilds, Adapt: adaptJVM,
+			Home:         strings.Fields(".m2 .sdkman .jenv .jabba .jdks .ivy2/cache .ivy2/local .sbt/boot .cache/coursier"),
+			BuiltFolders: Marks{{Name: "repository", Holds: "../../.m2"}},
+			BuiltFiles:   strings.Fields("*.class *.jar *.war"),
+
+			ReadVariables: strings.Fields("JAVA_HOME CLASSPATH MAVEN_HOME M2_HOME SDKMAN_DIR ANDROID_HOME ANDROID_SDK_ROOT"),
+			AccountHome:   jvmBuilds, Adapt: adaptJVM,
 			Own: []string{".m2"}, Downloads: map[string][]string{".m2/repository": jvmBuilds}, Archives: Globs{"*.jar"},
 		},
 	})

@@ -75,13 +75,22 @@ func init() {
 			Sources:   []string{"link:", "portal:", "patch:", "npm:"},
 		},
 		Sandbox: Sandbox{
+			Home: strings.Fields(`.npm .nvm .config/nvm .volta .fnm .local/share/fnm .nodenv .yarn .config/yarn
+				.cache/yarn .pnpm-store .local/share/pnpm .cache/pnpm .bun .deno .cache/deno .node-gyp
+				.cache/node-gyp .cache/prisma .cache/electron .cache/selenium`),
+			BuiltFolders: named(`.yarn .npm .pnpm-store bower_components .next .nuxt .output .svelte-kit .astro .angular
+				.turbo .nx .parcel-cache esm cjs umd types typings .husky`),
+			BuiltFiles: strings.Fields(`*.d.ts *.d.mts *.d.cts *.map *.min.js *.min.css *.tsbuildinfo *.node *.gen.ts .pnp.*
+				.eslintcache .nvmrc .node-version`),
+
 			Registries:        []string{".npmrc", ".config/pnpm/rc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"},
-			RegistryVariables: []string{"NPM_CONFIG_USERCONFIG", "npm_config_userconfig"}, ProjectRegistry: Globs{".npmrc"},
-			CacheVariables: []string{"npm_config_cache", "NPM_CONFIG_CACHE", "YARN_CACHE_FOLDER"},
-			ReadVariables:  []string{"NODE_EXTRA_CA_CERTS"},
-			Fresh:          []string{".npm", ".yarn", ".local/share/pnpm/store"},
-			Kept:           []string{".cache/ms-playwright", ".cache/puppeteer", ".cache/Cypress", ".cache/node"},
-			PathFolders:    Marks{{Name: ".bin"}},
+			RegistryVariables: []string{"NPM_CONFIG_USERCONFIG", "npm_config_userconfig"},
+			CacheVariables:    []string{"npm_config_cache", "NPM_CONFIG_CACHE", "YARN_CACHE_FOLDER"},
+			ReadVariables: strings.Fields(`NODE_EXTRA_CA_CERTS NODE_PATH NVM_DIR VOLTA_HOME FNM_DIR PNPM_HOME COREPACK_HOME
+				BUN_INSTALL PLAYWRIGHT_BROWSERS_PATH CYPRESS_CACHE_FOLDER`),
+			Fresh:       []string{".npm", ".yarn", ".local/share/pnpm/store"},
+			Kept:        []string{".cache/ms-playwright", ".cache/puppeteer", ".cache/Cypress", ".cache/node"},
+			PathFolders: Marks{{Name: ".bin"}},
 		},
 	})
 }

@@ -26,6 +26,25 @@ func init() {
 			},
 		},
 		Sandbox: Sandbox{
+			Home: strings.Fields(`.asdf .tool-versions .local/share/mise .config/mise .local/state/mise .cache/mise .proto
+				.local/share/aquaproj-aqua .nix-profile .linuxbrew .ccache .cache/ccache .config/ccache
+				.conan2/p .cache/vcpkg .cmake .cache/bazel .cache/bazelisk .platformio .espressif .rbenv
+				.rvm .rubies .gem .local/share/gem .bundle/cache .composer/vendor
+				.config/composer/vendor .cache/composer .phpenv .dotnet .nuget/packages .mix
+				.hex/packages .pub-cache .ghcup .stack .cabal/packages .cabal/store .opam .swiftpm
+				.cache/zig perl5 .plenv .luarocks .julia .terraform.d/plugin-cache`),
+			BuiltFolders: append(named(`build _build .build builddir dist out target bin obj lib libs gen generated
+				__generated__ .cache vendor deps _deps third_party external Pods CMakeFiles .deps .libs
+				autom4te.cache build-aux vcpkg_installed .pio .dart_tool .zig-cache zig-out .stack-work
+				dist-newstyle blib`),
+				Marks{{Holds: "CACHEDIR.TAG"}, {Holds: "CMakeCache.txt"}, {Holds: "build.ninja"}}...),
+			BuiltFiles: strings.Fields(`*.o *.lo *.a *.la *.so *.so.* *.dylib *.dll *.exe *.d *.gch *.wasm *.mo *.lock *.cmake
+				*.m4 Makefile Makefile.in configure config.status config.h.in libtool stamp-h1
+				CMakeCache.txt .tool-versions .ruby-version`),
+
+			ReadVariables: strings.Fields(`LD_LIBRARY_PATH LIBRARY_PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH
+				CMAKE_PREFIX_PATH CC CXX VCPKG_ROOT IDF_PATH ZEPHYR_BASE ZEPHYR_SDK_INSTALL_DIR ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
+				RBENV_ROOT GEM_HOME GEM_PATH BUNDLE_PATH DOTNET_ROOT NUGET_PACKAGES PERL5LIB PUB_CACHE HF_HOME`),
 			CacheVariables: []string{"CCACHE_DIR"}, Fresh: []string{".ccache"}, Kept: []string{".cache/huggingface"},
 			PathFolders: Marks{{Holds: "CMakeCache.txt"}, {Holds: "build.ninja"}},
 		},

@@ -71,11 +71,22 @@ func init() {
 			FreeKeys: []string{"markers"}, Libraries: []string{"pytest"}, // a new test may need a marker registered
 		},
 		Sandbox: Sandbox{
+			Home: strings.Fields(`.pyenv .local/lib .local/pipx .local/share/pipx .local/share/uv .cache/uv .cache/pip
+				.config/pip .pip .cache/pypoetry .config/pypoetry .local/share/pypoetry .virtualenvs
+				.local/share/virtualenv .local/share/virtualenvs .local/share/hatch .local/share/pdm
+				.cache/pdm .rye .conda/envs .conda/pkgs .mamba micromamba .pixi .cache/rattler
+				.cache/pre-commit .config/ruff .cache/torch nltk_data`),
+			BuiltFolders: append(named("__pycache__ __pypackages__ .eggs .tox .nox .pixi wheelhouse"),
+				Marks{{Holds: "PKG-INFO"}, {Holds: "METADATA"}, {Holds: "conda-meta"}}...),
+			BuiltFiles: strings.Fields("*.pyc *.pyd *.pyi *.whl *.egg _version.py *_pb2.py *_pb2_grpc.py .python-version"),
+
 			Secrets:           []string{".pypirc", ".python_history", ".local/share/python_keyring"},
 			Registries:        []string{".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/auth.toml"},
 			RegistryVariables: []string{"PIP_CONFIG_FILE", "UV_CONFIG_FILE"}, Env: []string{"PIP_NO_INPUT=1"},
 			CacheVariables: []string{"PIP_CACHE_DIR", "UV_CACHE_DIR"}, InstallVariables: []string{"VIRTUAL_ENV"},
-			ReadVariables: []string{"REQUESTS_CA_BUNDLE", "PYENV_ROOT"}, BesideBin: []string{"pyvenv.cfg"},
+			ReadVariables: strings.Fields(`REQUESTS_CA_BUNDLE PIP_CERT PIP_FIND_LINKS PIP_CONSTRAINT PYENV_ROOT PYTHONPATH
+				PYTHONUSERBASE CONDA_PREFIX UV_PYTHON_INSTALL_DIR UV_PROJECT_ENVIRONMENT POETRY_HOME PIPX_HOME PRE_COMMIT_HOME`),
+			BesideBin:   []string{"pyvenv.cfg"},
 			PathFolders: Marks{{Name: "bin", Holds: "../pyvenv.cfg"}, {Name: "bin", Holds: "../conda-meta"}},
 			PathFiles:   Globs{"*.pth", "*.egg-link", "pyvenv.cfg", "direct_url.json", "*_editable_*.py"},
 			StaleFiles:  Globs{"*-pytest-*.pyc"}, // their tracebacks would quote the original

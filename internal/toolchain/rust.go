@@ -62,6 +62,8 @@ func init() {
 			Libraries: []string{"pretty_assertions", "insta"},
 		},
 		Sandbox: Sandbox{
+			Home: strings.Fields(".cargo .rustup .cache/sccache"),
+
 			Registries:     []string{".cargo/config", ".cargo/config.toml", ".cargo/credentials", ".cargo/credentials.toml"},
 			CacheVariables: []string{"CARGO_HOME", "CARGO_TARGET_DIR"}, ReadVariables: []string{"RUSTUP_HOME"},
 			Moved: map[string]string{".cargo": "CARGO_HOME"}, Own: []string{".cargo", ".cargo/registry"},

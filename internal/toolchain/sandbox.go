@@ -3,16 +3,24 @@ package toolchain
 // Sandbox says what a toolchain needs in order to work confined, and what of it must be hidden. A path is
 // relative to the home folder.
 type Sandbox struct {
+	// Home lists its programs, caches and settings. Commands see these, the Registries, the Downloads and what is
+	// Kept, and no more of the home folder.
+	Home []string
+	// BuiltFolders and BuiltFiles are the ignored ones that hold dependencies or build output, beside what
+	// Packages knows. No command or tool sees any other ignored file.
+	BuiltFolders Marks
+	BuiltFiles   Globs
+
 	// Secrets are hidden whole. Registries are settings, which are shown less their logins, as are the files that
-	// RegistryVariables name, and an ignored file in the checkout that looks secret and is a ProjectRegistry.
+	// RegistryVariables name, and ignored files of the same names in the checkout.
 	Secrets, Registries, RegistryVariables []string
-	ProjectRegistry                        Globs
 	// Env is set for every command, and Withheld is unset.
 	Env, Withheld []string
 	// CacheVariables name folders that it writes to, and that container images keep outside the home. With a
 	// private home they are unset, whereas InstallVariables stay.
 	CacheVariables, InstallVariables []string
-	// ReadVariables name what it must be able to read, even under /tmp, as it must what lies BesideBin on PATH.
+	// ReadVariables name what it must be able to read, wherever that is, as it must what lies BesideBin on PATH.
+	// Each may hold a list.
 	ReadVariables, BesideBin []string
 	// Moved maps folders to the variables that can put them elsewhere.
 	Moved map[string]string

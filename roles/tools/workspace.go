@@ -33,6 +33,8 @@ type Workspace struct {
 	Logs *checks.Logs
 	// Hidden matches what the model is never shown.
 	Hidden config.Globs
+	// Private, if set, knows the ignored files that are neither dependencies nor build output.
+	Private func(path string) bool
 	// Writable says why a path may not change, if it may not. The guard would refuse it later anyway.
 	Writable func(path string) error
 	Policy   policy.Policy
@@ -166,9 +168,10 @@ func (w *Workspace) openFile(ctx context.Context, name string, flag int) (*os.Fi
 	return nil, err
 }
 
-// private reports whether a file is one of the user's .env files or keys, which git does not track.
+// private reports whether a file is the user's own: one that git does not track, and that is a .env file, a key, or
+// neither a dependency nor build output.
 func (w *Workspace) private(ctx context.Context, name string) bool {
-	if !toolchain.IsSecretFile(name) {
+	if !toolchain.IsSecretFile(name) && (w.Private == nil || !w.Private(name)) {
 		return false
 	}
 	files, _ := w.Index.Files(ctx) // without the list, it counts as untracked
@@ -190,6 +193,9 @@ func (w *Workspace) explain(ctx context.Context, name string, err error) error {
 			return fmt.Errorf("%s is not a regular file", w.show(name))
 		}
 		return fmt.Errorf("%s: %w", w.show(name), err)
+	}
+	if w.Private != nil && w.Private(name) && w.private(ctx, name) {
+		return privateFile(w.show(name))
 	}
 	const mostHints = 3
 	files, _ := w.filesUnder(ctx, ".") // only for a hint
@@ -239,7 +245,7 @@ func (w *Workspace) filesAt(ctx context.Context, given string) (name string, fil
 	err = fs.WalkDir(w.View.Root().FS(), name, func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || !entry.Type().IsRegular() || gitrepo.InGitDir(file) || w.Hidden.Match(file):
-		case !toolchain.IsSecretFile(file):
+		case !w.private(ctx, file):
 			files = append(files, file)
 		case file == name:
 			return privateFile(given)

@@ -102,6 +102,7 @@ func (a *Attempt) toolsOn(view *workspace.View) *tools.Workspace {
 		Dir:      view.Dir(),
 		Logs:     a.Logs,
 		Hidden:   a.config.Context.Ignore,
+		Private:  a.Private,
 		Writable: a.Writable,
 		Timeout:  a.commandTime(),
 		Policy: policy.Policy{

@@ -35,7 +35,7 @@ func (s *solver) briefing(now prove.Result) string {
 }
 
 func (a *Attempt) digest(now []session.Check, earlier ...[]session.Check) string {
-	return checks.Digest(now, earlier, a.draft.Root(), a.draft.Dir(), a.config.Context.Ignore.Match)
+	return checks.Digest(now, earlier, a.draft.Root(), a.draft.Dir(), a.config.Context.Ignore.Match, a.Private)
 }
 
 func rules(prover *prove.Prover) string {

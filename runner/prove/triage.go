@@ -23,7 +23,7 @@ func triage(ws *workspace.Workspace, view *workspace.View, results []session.Che
 		if advice := checks.Triage(check, around); advice != "" {
 			return plain.Paragraphs(advice, hint)
 		}
-		if hint != "" {
+		if hint = plain.Paragraphs(hint, around.Closed.Hint(check)); hint != "" {
 			ws.Journal.Notef("%s", hint)
 		}
 	}
@@ -33,6 +33,7 @@ func triage(ws *workspace.Workspace, view *workspace.View, results []session.Che
 func surroundings(ws *workspace.Workspace, view *workspace.View) checks.Surroundings {
 	project := ws.Project()
 	around := checks.Surroundings{Unmet: project.Unmet, Offline: toolchain.Offline, Scripts: project.Scripts()}
+	around.Closed = ws.Closed(view)
 	around.Hidden = func(name string) string {
 		name, absolute := strings.CutPrefix(name, view.Path()+"/")
 		if !absolute {

@@ -32,7 +32,7 @@ func (w *Workspace) SetUp(ctx context.Context) error {
 				return err
 			}
 			if !check.Green() {
-				why := plain.Paragraphs(command+"\n"+check.Excerpt, w.WithheldFrom(check, "--setup-env", w.SetupEnv))
+				why := plain.Paragraphs(command+"\n"+check.Excerpt, w.WithheldFrom(check, "--setup-env", w.SetupEnv), w.Closed(view).Hint(check))
 				return session.Stopf(session.Environment, "setup failed: %s", why)
 			}
 		}
@@ -82,7 +82,7 @@ func (w *Workspace) Fetch(ctx context.Context, fetches []toolchain.Fetch, first 
 			if !check.Green() {
 				w.Journal.Notef("that failed: %s", plain.Line(check.Excerpt, 300))
 				why := "dependencies could not be fetched:\n$ " + fetch.Summary() + "\n" + plain.Clip(check.Excerpt, 1500)
-				failure = cmp.Or(failure, plain.Paragraphs(why, w.WithheldFrom(check, "--setup-env", w.SetupEnv)))
+				failure = cmp.Or(failure, plain.Paragraphs(why, w.WithheldFrom(check, "--setup-env", w.SetupEnv), w.Closed(view).Hint(check)))
 			}
 		}
 		// A new lockfile stays too, since without one a package manager asks the registry.

@@ -93,6 +93,7 @@ func (w *Workspace) runRefetch(ctx context.Context, manifest string, refetch too
 		return nil, nil
 	case !check.Green():
 		reason := "its dependencies could not be fetched:\n" + plain.Clip(check.Excerpt, 2000)
+		reason = plain.Paragraphs(reason, w.Closed(view).Hint(check))
 		return nil, &gitrepo.Unfit{Path: manifest, Reason: reason}
 	}
 	outputs, err := gitrepo.Read(view.Root(), refetch.Outputs)

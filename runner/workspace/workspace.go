@@ -55,7 +55,7 @@ type Workspace struct {
 	Journal *session.Journal
 	Logs    *checks.Logs
 
-	sandbox sandbox.Workspace
+	sandbox sandbox.Secluded
 	files   fs.FS
 	allowed func(path string) error
 
@@ -84,6 +84,7 @@ func (c *Checkout) Open(task config.Task, journal *session.Journal, allowed func
 		GitDirs: []string{c.Repo.CommonDir, c.Repo.GitDir},
 		Tracked: c.Start.Tracked,
 		Hidden:  c.Start.Untracked,
+		Pinned:  gitrepo.PathsOf(c.Start.Pins),
 		Env:     gitrepo.WithoutHookVariables(c.Secrets.Environ(c.PassEnv...)),
 		Private: append(c.keyFiles(), c.Out, dir), // the whole of Out cannot be hidden if the checkout is in it
 		Shared:  c.Shared,

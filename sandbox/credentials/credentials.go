@@ -8,10 +8,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"powermode/internal/lazy"
+	"powermode/internal/secrets"
 	"powermode/internal/toolchain"
 )
 
@@ -67,6 +69,9 @@ type Found struct {
 	// Stores are files and folders to hide whole.
 	Stores  []string
 	Configs []Config
+	// Needed lists the settings of git and the package managers as they were named, and the paths that these name.
+	// Unlike the others, they may hold symlinks or lead nowhere.
+	Needed []string
 
 	getenv func(string) string
 }
@@ -91,19 +96,26 @@ func Find(homes, gitDirs []string, getenv func(string) string) *Found {
 	return f
 }
 
-func (f *Found) addHome(home string) {
-	moved, known := Moved(), &toolchain.Known().Sandbox
-	places := func(names ...string) (paths []string) {
-		for _, name := range names {
-			paths = append(paths, filepath.Join(home, name))
-			for dir, variable := range moved {
-				if rest, ok := strings.CutPrefix(name, dir+"/"); ok && f.getenv(variable) != "" {
-					paths = append(paths, filepath.Join(f.getenv(variable), rest))
+// Places returns where paths of a home folder may lie: in it, or where a variable has moved them.
+func Places(home string, getenv func(string) string, names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, filepath.Join(home, name))
+	}
+	for dir, variable := range Moved() {
+		for _, elsewhere := range filepath.SplitList(getenv(variable)) {
+			for _, name := range names {
+				if rest, ok := strings.CutPrefix(name+"/", dir+"/"); ok {
+					paths = append(paths, filepath.Join(elsewhere, rest))
 				}
 			}
 		}
-		return paths
 	}
+	return paths
+}
+
+func (f *Found) addHome(home string) {
+	known := &toolchain.Known().Sandbox
+	places := func(names ...string) []string { return Places(home, f.getenv, names...) }
 	f.AddStores(places(append(known.Secrets, stores...)...)...)
 	for _, path := range places(append(known.Registries, registryConfigs...)...) {
 		f.AddRegistry(path)
@@ -147,8 +159,30 @@ func (c *Config) read() bool {
 }
 
 func (f *Found) add(config Config) {
-	if config.read() {
-		f.Configs = append(f.Configs, config)
+	named := config.Path
+	if !config.read() {
+		return
+	}
+	f.Configs = append(f.Configs, config)
+	if config.Registry {
+		f.Needed = append(f.Needed, named)
+		f.needNamed(namedPath(), config.Redacted(f.getenv))
+	}
+}
+
+// needNamed adds the paths in a file of settings, such as those of certificates, a cache or a folder of packages.
+func (f *Found) needNamed(pattern *regexp.Regexp, text []byte) {
+	if !bytes.Contains(text, []byte("/")) {
+		return
+	}
+	for _, match := range pattern.FindAllSubmatch(text, -1) {
+		path := string(match[1])
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			path = filepath.Join(f.getenv("HOME"), rest)
+		}
+		if !secrets.IsFile(path) {
+			f.Needed = append(f.Needed, path)
+		}
 	}
 }
 
@@ -174,13 +208,17 @@ func (f *Found) addGitDirsIn(dir string) {
 }
 
 var (
+	namedPath = lazy.Regexp(`(?:[=>]\s*|:\s+|file://)["']?(~?/[^/\s"'<][^\s"'<]*)`)
+	// gitPath leaves out the settings that name other projects, as safe.directory does.
+	gitPath    = lazy.Regexp(`(?i)(?:excludesfile|attributesfile|sslcainfo|sslcapath)\s*=\s*"?(~?/[^"\r\n]*)`)
 	gitInclude = lazy.Regexp(`(?im)^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*).*$`)
 	gitStore   = lazy.Regexp(`store +--file[= ]\\?["']?([^\s"'\\]+)`)
 )
 
 // addGit adds a file of git's settings, and the files with credentials that it leads to.
 func (f *Found) addGit(config Config) {
-	if config.read() {
+	if named := config.Path; config.read() {
+		f.Needed = append(f.Needed, named)
 		f.followGit(&config, []string{config.Path})
 		f.Configs = append(f.Configs, config)
 	}
@@ -197,6 +235,7 @@ func (f *Found) followGit(config *Config, chain []string) {
 		}
 		return filepath.Join(filepath.Dir(config.Path), path)
 	}
+	f.needNamed(gitPath(), config.Text)
 	for _, match := range gitStore().FindAllSubmatch(config.Text, -1) {
 		f.AddStores(locate(match[1]))
 	}
@@ -210,6 +249,8 @@ func (f *Found) followGit(config *Config, chain []string) {
 			// Git stops at an included file that it may not read, so the line goes too.
 			f.Stores = append(f.Stores, included.Path)
 			config.secretIncludes = append(config.secretIncludes, string(match[0]))
+		} else {
+			f.Needed = append(f.Needed, locate(match[1]))
 		}
 	}
 }

@@ -35,6 +35,12 @@ func (n *Namespace) mount() (*os.File, error) {
 			return nil, fmt.Errorf("mount %s: %w", mount.target, err)
 		}
 	}
+	for link, target := range n.Links {
+		err := cmp.Or(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(target, link))
+		if err != nil && !errors.Is(err, fs.ErrExist) { // a kept /tmp has it already
+			return nil, err
+		}
+	}
 	if err := fillDev(); err != nil {
 		return nil, fmt.Errorf("fill /dev: %w", err)
 	}

@@ -17,6 +17,8 @@ type Namespace struct {
 	// Emptied lists folders that are writable, and hold nothing but what is mounted below them.
 	Emptied []string
 	Binds   []Bind
+	// Links maps the symlinks to make in Emptied folders to their targets.
+	Links map[string]string
 	// Sockets are the host's, and are hidden.
 	Sockets []string
 	// Network shares the host's network.

@@ -1,0 +1,63 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"powermode/internal/paths"
+)
+
+// Secluded is a workspace that can say what it keeps private.
+type Secluded interface {
+	Workspace
+	// Private reports whether a path of the checkout is ignored, and is neither a dependency nor build output.
+	// It stays so if commands may read it.
+	Private(name string) bool
+	// Unreadable returns the host's path that an absolute one in a view stands for, if that exists, commands cannot
+	// read it, and Limits.Readable would let them. Otherwise it returns "".
+	Unreadable(seen string) string
+}
+
+func (l *loginWorkspace) Private(name string) bool {
+	return paths.WithinAny(name, l.hidden.private) || slices.Contains(l.hidden.registryFiles, name)
+}
+
+func (l *loginWorkspace) Unreadable(seen string) string {
+	h, path := l.hidden, l.hostPath(filepath.Clean(seen))
+	actual, err := filepath.EvalSymlinks(path)
+	name, inside := strings.CutPrefix(actual, l.options.Repo+"/")
+	switch {
+	case err != nil || slices.Contains(h.work, actual) || paths.WithinAny(actual, l.options.Private):
+	case slices.ContainsFunc(scratchPlaces(), func(place string) bool { return paths.Within(actual, workspacesIn(place)) }):
+	case inside && !l.Private(name):
+	case h.hides(path) || h.hides(actual) || h.empties(actual):
+		return path
+	}
+	return ""
+}
+
+func (c *privateCopy) hostPath(seen string) string {
+	for place, original := range map[string]string{"work": filepath.Dir(c.options.Repo), "home": c.options.home()} {
+		if place = c.activePath(place); paths.Within(seen, place) && original != "" {
+			return filepath.Join(original, seen[len(place):])
+		}
+	}
+	return seen
+}
+
+// linkNeighbours lets ../other lead from a copy of the checkout in dir to a neighbour that the operator has allowed.
+func linkNeighbours(o Options, hidden *hiddenFiles, dir string) error {
+	parent := filepath.Dir(o.Repo)
+	entries, _ := os.ReadDir(parent) // nor can a command read it
+	for _, entry := range entries {
+		path := filepath.Join(parent, entry.Name())
+		if path != o.Repo && (paths.WithinAny(path, hidden.allowed) || holdsAny(path, hidden.allowed)) {
+			if err := os.Symlink(path, filepath.Join(dir, entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
