@@ -14,6 +14,7 @@ import (
 	"powermode/internal/config"
 	"powermode/internal/environ"
 	"powermode/internal/gitrepo"
+	"powermode/internal/secrets"
 	"powermode/runner/deliver"
 	"powermode/runner/guard"
 	"powermode/runner/history"
@@ -31,13 +32,19 @@ type command interface {
 }
 
 // openCommand chooses the command, and reads the state that it starts from.
-func openCommand(ctx context.Context, options Options) (*gitrepo.Repo, *gitrepo.Start, command, error) {
+func openCommand(ctx context.Context, options Options, known *secrets.Set) (*gitrepo.Repo, *gitrepo.Start, command, error) {
+	open := gitrepo.Open
 	if options.Fixup {
-		return openFixup(ctx, options)
+		open = gitrepo.OpenUnborn
 	}
-	repo, err := gitrepo.Open(ctx, options.Dir, options.Environ)
+	repo, err := open(ctx, options.Dir, options.Environ)
 	if err != nil {
 		return nil, nil, nil, err
+	}
+	known.Learn(repo)
+	repo.KeepOut(known)
+	if options.Fixup {
+		return openFixup(ctx, repo, options)
 	}
 	start, err := repo.Start(ctx)
 	if err != nil || options.Base == "" {
@@ -119,11 +126,7 @@ func (p *Plan) members() (members pipeline.Members) {
 // fixupCommand repairs what is about to be committed.
 type fixupCommand struct{ index *gitrepo.Index }
 
-func openFixup(ctx context.Context, options Options) (*gitrepo.Repo, *gitrepo.Start, command, error) {
-	repo, err := gitrepo.OpenUnborn(ctx, options.Dir, options.Environ)
-	if err != nil {
-		return nil, nil, nil, err
-	}
+func openFixup(ctx context.Context, repo *gitrepo.Repo, options Options) (*gitrepo.Repo, *gitrepo.Start, command, error) {
 	file := environ.Get(options.Environ, "GIT_INDEX_FILE")
 	if file != "" && !filepath.IsAbs(file) {
 		file = filepath.Join(repo.Root, file)

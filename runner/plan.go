@@ -19,7 +19,6 @@ import (
 	"powermode/roles/mcp"
 	"powermode/runner/budget"
 	"powermode/runner/history"
-	"powermode/runner/prove"
 	"powermode/runner/workspace"
 	"powermode/sandbox"
 )
@@ -154,12 +153,11 @@ func openPlan(ctx context.Context, options Options) (p *Plan, err error) {
 	}
 	p = &Plan{Checkout: c, options: options}
 	p.workDir, _ = os.Getwd() // without it, paths stay relative
-	c.Repo, c.Start, p.command, err = openCommand(ctx, options)
+	c.Repo, c.Start, p.command, err = openCommand(ctx, options, c.Secrets)
 	if err != nil {
 		return nil, err
 	}
-	c.Secrets.Learn(c.Repo)
-	if leaks := prove.Leaks(c, c.Start.Uncommitted); len(leaks) > 0 {
+	if leaks := c.Repo.Leaks(c.Secrets, c.Start.Uncommitted.Base, c.Start.Uncommitted.Files); len(leaks) > 0 {
 		return nil, fmt.Errorf("%s has an uncommitted change that adds the value of a secret, which would be committed with it; "+
 			"undo or stash that change", c.Secrets.Mask(leaks[0]))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"powermode/internal/paths"
+	"powermode/internal/tempdir"
 	"powermode/sandbox/supervisor"
 )
 
@@ -22,7 +23,7 @@ func landlockRules(o Options, hidden *hiddenFiles, scratch string, writable, sto
 		}
 	}
 	for _, place := range scratchPlaces() {
-		closed = append(closed, workspacesIn(place))
+		closed = append(closed, tempdir.ParentIn(place))
 	}
 	rules := &supervisor.Landlock{Read: stores, Write: slices.Concat(writable, openDevices), Network: o.Network}
 	if slices.ContainsFunc([]string{scratch, o.Repo, o.home()}, func(path string) bool { return paths.Within(path, "/dev/shm") }) {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"powermode/internal/paths"
+	"powermode/internal/tempdir"
 	"powermode/sandbox/mirror"
 	"powermode/sandbox/supervisor"
 )
@@ -165,7 +166,7 @@ func (l *layout) folderOf(path string) int {
 
 func (l *layout) addHiding() error {
 	for _, place := range scratchPlaces() {
-		if others := workspacesIn(place); checkPrivate(others) == nil && !l.hidden.empties(others) && !paths.Within(others, "/dev") {
+		if others := tempdir.ParentIn(place); tempdir.CheckPrivate(others) == nil && !l.hidden.empties(others) && !paths.Within(others, "/dev") {
 			l.hidden.absent[others] = true
 		}
 	}

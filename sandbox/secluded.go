@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"powermode/internal/paths"
+	"powermode/internal/tempdir"
 )
 
 // Secluded is a workspace that can say what it keeps private.
@@ -30,7 +31,7 @@ func (l *loginWorkspace) Unreadable(seen string) string {
 	name, inside := strings.CutPrefix(actual, l.options.Repo+"/")
 	switch {
 	case err != nil || slices.Contains(h.work, actual) || paths.WithinAny(actual, l.options.Private):
-	case slices.ContainsFunc(scratchPlaces(), func(place string) bool { return paths.Within(actual, workspacesIn(place)) }):
+	case slices.ContainsFunc(scratchPlaces(), func(place string) bool { return paths.Within(actual, tempdir.ParentIn(place)) }):
 	case inside && !l.Private(name):
 	case h.hides(path) || h.hides(actual) || h.empties(actual):
 		return path

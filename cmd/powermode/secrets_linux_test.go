@@ -92,7 +92,31 @@ func TestSecretsInADiffAreNotCommitted(t *testing.T) {
 		if r := p.powermode("run", p.task(calcTask)); r.exit != exitBadInput || !strings.Contains(r.stderr, "test.sh has an uncommitted change that adds") {
 			t.Errorf("exit %d\n%s", r.exit, r.stderr)
 		}
+		if strings.Contains(p.sh("git cat-file --batch-all-objects --batch"), canaryWord) {
+			t.Error("an object holds the secret")
+		}
 	})
+}
+
+func TestARunKilledWhileGitStoresAFileLeavesNothing(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, calcProject)
+	p.sh("mkdir ../tmp; echo 'calc.sh filter=slow' >.git/info/attributes")
+	// The filter runs while the changed file lies in a stage. It ends when the test's folder goes.
+	p.sh(`git config filter.slow.clean 'if [ -n "$POWERMODE_CHECKOUT" ]; then touch ../waits; while [ -e ../waits ]; do sleep 0.1; done; fi; cat'`)
+	p.env = append(p.env, "TMPDIR="+p.work+"/tmp")
+	p.script(fixSum)
+	victim := p.command(binary, "run", p.task(calcTask), "--out", p.work+"/killed")
+	p.must(victim.Start())
+	defer func() { _ = victim.Process.Kill() }()
+	eventually(t, "the filter runs", func() bool { return p.sh("ls ../waits 2>/dev/null || true") != "" })
+	p.must(victim.Process.Kill())
+	_ = victim.Wait() // reports the kill
+	p.sh("rm .git/info/attributes")
+	p.powermode("run", "--verify", "true").want(t, 0, "unchanged")
+	if left := p.sh("find ../tmp -mindepth 1"); left != "" {
+		t.Errorf("left behind:\n%s", left)
+	}
 }
 
 func TestSecretsAlreadyCommittedAreLeftAlone(t *testing.T) {

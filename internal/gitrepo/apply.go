@@ -83,7 +83,7 @@ func (r *Repo) after(ctx context.Context, change *Change, applied Hash) (*Change
 	if err != nil {
 		return nil, err
 	}
-	local, err := r.recordCheckout(ctx, change.Base, slices.Collect(maps.Keys(written)), nil)
+	local, err := r.recordCheckout(ctx, r.record, change.Base, slices.Collect(maps.Keys(written)), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 // Change is the difference between two trees.
 type Change struct {
+	// Tree has a mask in the place of each secret that the change adds, and must not be committed if there is one.
 	Base, Tree Hash
 	// Files holds the new state of each path that differs, sorted by path.
 	Files []File

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"powermode/internal/tempdir"
 	"slices"
 	"strings"
 
@@ -166,11 +166,12 @@ func (x *Index) Stage(ctx context.Context, tree Hash) error {
 
 // Fits reports whether the patch in a file applies to tree.
 func (r *Repo) Fits(ctx context.Context, patch string, tree Hash) (bool, error) {
-	dir, err := os.MkdirTemp("", "powermode-index-")
+	held, err := tempdir.New()
 	if err != nil {
 		return false, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = tempdir.Remove(held) }() // the next run tries again
+	dir := held.Name()
 	scratch := &Index{repo: r, file: filepath.Join(dir, "index")}
 	if _, err := scratch.git(ctx, "", slices.Concat(plainIndex, []string{"read-tree", tree.String()})...); err != nil {
 		return false, err

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"powermode/internal/tempdir"
 	"slices"
 	"strings"
 
@@ -127,11 +128,12 @@ func (r *Repo) mergeFile(ctx context.Context, base, ours, theirs entry) (merged 
 
 // mergeLines merges the blobs of ours, base and theirs, given in that order.
 func (r *Repo) mergeLines(ctx context.Context, sides []entry) (merged Hash, clean bool, err error) {
-	dir, err := os.MkdirTemp("", "powermode-merge-")
+	held, err := tempdir.New()
 	if err != nil {
 		return merged, false, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = tempdir.Remove(held) }() // the next run tries again
+	dir := held.Name()
 	files := []string{filepath.Join(dir, "ours"), filepath.Join(dir, "base"), filepath.Join(dir, "theirs")}
 	for i, side := range sides {
 		content, err := r.git(ctx, "cat-file", "blob", side.Hash.String())

@@ -46,6 +46,8 @@ type Repo struct {
 	installed []string
 	// readOnly marks a submodule, which gains no objects.
 	readOnly bool
+	// secrets is nil until KeepOut.
+	secrets Secrets
 
 	mu    sync.Mutex // go-git's storage is not safe for concurrent use
 	store *filesystem.Storage

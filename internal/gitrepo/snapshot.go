@@ -36,7 +36,7 @@ func (r *Repo) Differences(ctx context.Context, base Hash, root *os.Root, touche
 	if err != nil {
 		return nil, err
 	}
-	change, err := r.record(ctx, base, root, slices.DeleteFunc(files, func(f File) bool { return f.Deleted() && r.absent[f.Path] }))
+	change, err := r.recordMasked(ctx, base, root, slices.DeleteFunc(files, func(f File) bool { return f.Deleted() && r.absent[f.Path] }))
 	if err != nil {
 		return nil, err
 	}
@@ -57,11 +57,14 @@ func sortFiles(files []File) {
 
 // Rebuild returns the change that files make to the tree base, by the checkout's attributes.
 func (r *Repo) Rebuild(ctx context.Context, base Hash, files []File) (*Change, error) {
-	return r.recordCheckout(ctx, base, nil, files)
+	return r.recordCheckout(ctx, r.recordMasked, base, nil, files)
 }
 
-// recordCheckout is record for paths as the checkout holds them, and for more files besides.
-func (r *Repo) recordCheckout(ctx context.Context, base Hash, paths []string, more []File) (*Change, error) {
+// recorder is record or recordMasked.
+type recorder func(ctx context.Context, base Hash, root *os.Root, files []File) (*Change, error)
+
+// recordCheckout records paths as the checkout holds them, and more files besides.
+func (r *Repo) recordCheckout(ctx context.Context, record recorder, base Hash, paths []string, more []File) (*Change, error) {
 	root, err := os.OpenRoot(r.Root)
 	if err != nil {
 		return nil, err
@@ -71,7 +74,7 @@ func (r *Repo) recordCheckout(ctx context.Context, base Hash, paths []string, mo
 	if err != nil {
 		return nil, err
 	}
-	return r.record(ctx, base, root, append(files, more...))
+	return record(ctx, base, root, append(files, more...))
 }
 
 // sortOut splits paths by whether base holds them.

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"powermode/internal/tempdir"
 	"slices"
 	"strings"
 
@@ -20,15 +21,17 @@ import (
 type stage struct {
 	repo *Repo
 	dir  string
+	// held keeps other runs from removing dir.
+	held *os.File
 	root *os.Root
 }
 
 func (r *Repo) newStage(entries map[string]entry) (*stage, error) {
-	dir, err := os.MkdirTemp("", "powermode-stage-")
+	held, err := tempdir.New()
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{repo: r, dir: dir}
+	s := &stage{repo: r, dir: held.Name(), held: held}
 	seed := &index.Index{Version: 2}
 	for name, entry := range entries {
 		seed.Entries = append(seed.Entries, &index.Entry{Name: name, Mode: entry.Mode, Hash: entry.Hash})
@@ -39,14 +42,14 @@ func (r *Repo) newStage(entries map[string]entry) (*stage, error) {
 		s.root, err = os.OpenRoot(s.treePath())
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, errors.Join(err, tempdir.Remove(s.held))
 	}
 	return s, nil
 }
 
 func (s *stage) indexPath() string { return filepath.Join(s.dir, "index") }
 func (s *stage) treePath() string  { return filepath.Join(s.dir, "tree") }
-func (s *stage) close() error      { return errors.Join(s.root.Close(), os.RemoveAll(s.dir)) }
+func (s *stage) close() error      { return errors.Join(s.root.Close(), tempdir.Remove(s.held)) }
 
 var plainIndex = []string{
 	"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "index.sparse=false", "-c", "index.skipHash=false",

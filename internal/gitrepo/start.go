@@ -100,7 +100,7 @@ func (r *Repo) uncommitted(ctx context.Context, head Hash, state *checkout) (*Ch
 	if err != nil {
 		return nil, err
 	}
-	return r.recordCheckout(ctx, base, changed, removed)
+	return r.recordCheckout(ctx, r.recordMasked, base, changed, removed)
 }
 
 // checkout is what git says of a work tree. Only changed and removed leave out its submodules' files.

@@ -76,21 +76,8 @@ type delivery struct {
 // file names a file in the task's output folder.
 func (d delivery) file(name string) string { return filepath.Join(d.Out, d.proof.Task().ID, name) }
 
-// AttachPatch shows a change in an ending. The secrets that it adds are masked in the files themselves, since
-// masking a patch would miss those in compressed data.
-func AttachPatch(ctx context.Context, c *workspace.Checkout, change *gitrepo.Change, ended *session.TaskEnded) (err error) {
-	if leaks := prove.Leaks(c, change); len(leaks) > 0 {
-		files := slices.Clone(change.Files)
-		for i, file := range files {
-			if slices.Contains(leaks, file.Path) {
-				files[i].Path, files[i].Data = c.Secrets.Mask(file.Path), []byte(c.Secrets.Mask(string(file.Data)))
-			}
-		}
-		change, err = c.Repo.Rebuild(ctx, change.Base, files)
-		if err != nil {
-			return err
-		}
-	}
+// AttachPatch shows a change in an ending.
+func AttachPatch(ctx context.Context, c *workspace.Checkout, change *gitrepo.Change, ended *session.TaskEnded) error {
 	diff, err := c.Repo.Diff(ctx, change)
 	ended.Tree, ended.Summary, ended.Patch = change.Tree.String(), diff.Stat, []byte(c.Secrets.Mask(string(diff.Patch)))
 	return err
