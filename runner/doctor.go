@@ -25,7 +25,7 @@ type Diagnosis struct {
 // Doctor tries what a run would need, in the way that a run would, and tells of each in turn. The task is
 // the first that options names, else the config's or the detected checks. Each model gets one tiny request.
 func Doctor(ctx context.Context, options Options, tell func(Diagnosis)) error {
-	p, err := openPlan(ctx, options)
+	p, err := openPlan(ctx, options, nil)
 	if err != nil {
 		tell(Diagnosis{Subject: "git and config", Err: err})
 		return nil

@@ -138,15 +138,20 @@ func planTasks(ctx context.Context, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := openPlan(ctx, options)
+	p, err := openPlan(ctx, options, tasks)
 	if err != nil {
 		return nil, err
+	}
+	for i, task := range tasks {
+		if tasks[i], err = p.asBeforeReview(ctx, task, options.Flags); err != nil {
+			return nil, err
+		}
 	}
 	return p, p.addTasks(tasks)
 }
 
-// openPlan reads the repository, and returns a plan with no task yet.
-func openPlan(ctx context.Context, options Options) (p *Plan, err error) {
+// openPlan reads the repository, and returns a plan for tasks that are yet to be added.
+func openPlan(ctx context.Context, options Options, tasks []config.Task) (p *Plan, err error) {
 	c := &workspace.Checkout{Secrets: secrets.Find(options.Environ), Confinement: options.Confinement}
 	if err := c.Secrets.CheckPass(slices.Concat(options.PassEnv, options.SetupEnv)); err != nil {
 		return nil, err
@@ -161,7 +166,7 @@ func openPlan(ctx context.Context, options Options) (p *Plan, err error) {
 		return nil, fmt.Errorf("%s has an uncommitted change that adds the value of a secret, which would be committed with it; "+
 			"undo or stash that change", c.Secrets.Mask(leaks[0]))
 	}
-	p.config, err = config.Load(c.Repo.Root)
+	p.config, err = p.loadConfig(ctx, tasks)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,11 @@ func planResumption(ctx context.Context, options Options) (*Plan, error) {
 	if saved.Fixup || saved.Judges {
 		return nil, errors.New("fixup and verify cannot be resumed; run the command again")
 	}
-	p, err := openPlan(ctx, saved.restore(options))
+	tasks := make([]config.Task, len(saved.Tasks))
+	for i, task := range saved.Tasks {
+		tasks[i] = task.Task
+	}
+	p, err := openPlan(ctx, saved.restore(options), tasks)
 	if err != nil {
 		return nil, err
 	}
@@ -202,6 +206,9 @@ func (r resumer) readAgain(task plannedTask) (now plannedTask, found bool, err e
 	}
 	if _, read := r.reread[task.File]; !read {
 		file, err := config.LoadTask(r.fileOf(task))
+		if err == nil {
+			file, err = r.asBeforeReview(context.Background(), file, task.Task)
+		}
 		if err != nil {
 			return now, false, err
 		}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -77,6 +78,19 @@ func Load(root string) (*Config, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	return parse(path, text)
+}
+
+// Parse is Load for a version of the file that is not on disk. Errors call it by name.
+func Parse(name string, content []byte) (*Config, error) {
+	text, err := textOf(name, bytes.NewReader(content))
+	if err != nil {
+		return nil, err
+	}
+	return parse(name, text)
+}
+
+func parse(path string, text []byte) (*Config, error) {
 	node, err := parseJSON(text)
 	if err != nil {
 		return nil, inFile(path, err)

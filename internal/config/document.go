@@ -47,6 +47,10 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return textOf(path, file)
+}
+
+func textOf(path string, file io.Reader) ([]byte, error) {
 	raw, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
 	if err != nil {
 		return nil, err

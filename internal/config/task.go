@@ -70,6 +70,19 @@ func LoadTask(path string) (Task, error) {
 	if err != nil {
 		return Task{}, err
 	}
+	return parseTask(path, text)
+}
+
+// ParseTask is LoadTask for a version of the file that is not on disk.
+func ParseTask(path string, content []byte) (Task, error) {
+	text, err := textOf(path, bytes.NewReader(content))
+	if err != nil {
+		return Task{}, err
+	}
+	return parseTask(path, text)
+}
+
+func parseTask(path string, text []byte) (Task, error) {
 	task := Task{File: path}
 	if err := task.read(text); err != nil {
 		return Task{}, inFile(path, err)

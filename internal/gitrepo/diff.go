@@ -3,7 +3,10 @@ package gitrepo
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"powermode/internal/session"
@@ -23,7 +26,7 @@ func (r *Repo) Diff(ctx context.Context, change *Change) (Diff, error) {
 	if known := change.diff.Load(); known != nil {
 		return *known, nil
 	}
-	out, err := r.git(ctx, "-c", "core.quotePath=false", "diff-tree", "-r", "--numstat", "--patch", "--binary", "--find-renames",
+	out, err := r.gitAsBefore(ctx, change, "-c", "core.quotePath=false", "diff-tree", "-r", "--numstat", "--patch", "--binary", "--find-renames",
 		"--no-ext-diff", "--no-textconv", change.Base.String(), change.Tree.String())
 	if err != nil {
 		return Diff{}, err
@@ -39,4 +42,26 @@ func (r *Repo) Diff(ctx context.Context, change *Change) (Diff, error) {
 	}
 	change.diff.Store(&diff)
 	return diff, nil
+}
+
+// gitAsBefore runs git by the attributes that held before a change, which could otherwise have its own files shown
+// as binary.
+func (r *Repo) gitAsBefore(ctx context.Context, change *Change, args ...string) (_ []byte, err error) {
+	const attributes = ".gitattributes"
+	if !slices.ContainsFunc(change.Files, func(file File) bool { return path.Base(file.Path) == attributes }) {
+		return r.git(ctx, args...)
+	}
+	rules, err := r.entries(change.Base, ruleFiles(attributes, change.Paths()))
+	if err != nil {
+		return nil, err
+	}
+	stage, err := r.newStage(rules)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, stage.close()) }()
+	if _, err := stage.git(ctx, nil, "checkout-index", "--all"); err != nil {
+		return nil, err
+	}
+	return stage.git(ctx, nil, args...)
 }

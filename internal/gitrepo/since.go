@@ -1,8 +1,10 @@
 package gitrepo
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -36,4 +38,19 @@ func (r *Repo) ChangeSince(ctx context.Context, commit, tree Hash) (change *Chan
 	files, _ := r.bySubmodule(change.Paths())
 	before, err = r.Files(ctx, base, files)
 	return change, before, err
+}
+
+// FileAt returns a file as a commit has it, following its symlinks within that commit, or fs.ErrNotExist.
+func (r *Repo) FileAt(ctx context.Context, commit Hash, name string) ([]byte, error) {
+	cmd := r.command(ctx, "cat-file", "--batch=%(objecttype)", "--follow-symlinks")
+	cmd.Stdin = strings.NewReader(commit.String() + ":" + name + "\n")
+	out, err := output(cmd)
+	if err != nil {
+		return nil, err
+	}
+	data, isFile := bytes.CutPrefix(out, []byte("blob\n"))
+	if !isFile {
+		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	}
+	return bytes.TrimSuffix(data, []byte("\n")), nil
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -67,6 +68,7 @@ func (w *Workspace) Guides(ctx context.Context) string {
 }
 
 func (w *Workspace) guides(ctx context.Context, files []string) string {
+	w = cmp.Or(w.BeforeChange, w)
 	files = slices.DeleteFunc(files, func(name string) bool { return !w.exists(name) })
 	return w.Paste(ctx, "The project's instructions for work in its folder, which the goal outranks: ", files, guideLimit, guidesLimit)
 }

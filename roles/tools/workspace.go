@@ -35,6 +35,8 @@ type Workspace struct {
 	Hidden config.Globs
 	// Private, if set, knows the ignored files that are neither dependencies nor build output.
 	Private func(path string) bool
+	// BeforeChange, if set, holds the files as they were before a change under review. Instructions come from there.
+	BeforeChange *Workspace
 	// Writable says why a path may not change, if it may not. The guard would refuse it later anyway.
 	Writable func(path string) error
 	Policy   policy.Policy

@@ -47,14 +47,18 @@ type Options struct {
 	Before roles.Place
 	// LintBase turns the start into the state that the lint tool compares with.
 	LintBase []gitrepo.File
+	// BeforeChange, if set, is the state before a change under review, and the only source of instructions.
+	BeforeChange *workspace.View
 }
 
 // Attempt is a team at work on a draft. Its steps are taken one at a time.
 type Attempt struct {
 	*workspace.Workspace
-	draft  *workspace.View
-	config *config.Config
-	team   *roles.Team
+	draft *workspace.View
+	// beforeChange is nil unless a change is under review.
+	beforeChange *workspace.View
+	config       *config.Config
+	team         *roles.Team
 	// place is that of the latest session.
 	place roles.Place
 	// best is the change to keep if none passes.
@@ -65,7 +69,7 @@ type Attempt struct {
 
 // New does what only a task that comes to need a model pays for.
 func New(ctx context.Context, o Options) (*Attempt, error) {
-	a := &Attempt{Workspace: o.Workspace, draft: o.Draft, config: o.Config, place: o.Before}
+	a := &Attempt{Workspace: o.Workspace, draft: o.Draft, beforeChange: o.BeforeChange, config: o.Config, place: o.Before}
 	project, err := a.describeProject(ctx)
 	if err != nil {
 		return nil, err
@@ -96,7 +100,13 @@ func (a *Attempt) start(role roles.Role, view *workspace.View, title string) *ro
 
 // toolsOn returns a view as a session's tools act on it.
 func (a *Attempt) toolsOn(view *workspace.View) *tools.Workspace {
+	var beforeChange *tools.Workspace
+	if a.beforeChange != nil && view != a.beforeChange {
+		beforeChange = a.toolsOn(a.beforeChange)
+	}
 	return &tools.Workspace{
+		BeforeChange: beforeChange,
+
 		View:     view.Sandbox,
 		Index:    view,
 		Dir:      view.Dir(),

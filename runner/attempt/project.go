@@ -59,10 +59,11 @@ func (a *Attempt) alwaysIncluded(ctx context.Context) (string, error) {
 	if len(wanted) == 0 {
 		return "", nil
 	}
-	files, err := a.draft.Files(ctx)
+	view := cmp.Or(a.beforeChange, a.draft)
+	files, err := view.Files(ctx)
 	var names []string
-	for _, glob := range wanted { // a file that is named outright comes first, and may be one that git ignores
-		if info, err := a.draft.Root().Lstat(string(glob)); err == nil && !info.IsDir() {
+	for _, glob := range wanted { // a file that is named outright comes first, and may be build output
+		if info, err := view.Root().Lstat(string(glob)); err == nil && !info.IsDir() {
 			names = append(names, string(glob))
 		}
 	}
@@ -73,7 +74,7 @@ func (a *Attempt) alwaysIncluded(ctx context.Context) (string, error) {
 		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "AGENTS.md" || a.config.Context.Ignore.Match(name) })
-	return a.toolsOn(a.draft).Paste(ctx, "As it was when the task began: ", names, fileLimit, totalLimit), err
+	return a.toolsOn(view).Paste(ctx, "As it was when the task began: ", names, fileLimit, totalLimit), err
 }
 
 // modernisation and firmware are the parts of the IDE's manifests that a model is shown.
@@ -104,7 +105,7 @@ func (a *Attempt) manifest(name string, fields any) string {
 	if a.config.Context.Ignore.Match(name) {
 		return ""
 	}
-	if err := readManifest(a.Repo.Root, name, fields); err != nil {
+	if err := a.readManifest(name, fields); err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			a.Journal.Notef("%s is left out of the prompt: %v", name, err)
 		}
@@ -117,13 +118,16 @@ func (a *Attempt) manifest(name string, fields any) string {
 	return plain.Clip(text.String(), 4<<10)
 }
 
-func readManifest(dir, name string, fields any) error {
+func (a *Attempt) readManifest(name string, fields any) error {
 	const limit = 1 << 20
-	root, err := os.OpenRoot(dir)
+	root, err := os.OpenRoot(a.Repo.Root)
 	if err != nil {
 		return err
 	}
-	defer root.Close()
+	defer root.Close() // the checkout's
+	if a.beforeChange != nil && a.Start.Tracks(name) {
+		root = a.beforeChange.Root()
+	}
 	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return err

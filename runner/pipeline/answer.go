@@ -2,13 +2,17 @@ package pipeline
 
 import (
 	"context"
+	"errors"
+	"slices"
 
+	"powermode/internal/config"
 	"powermode/internal/gitrepo"
 	"powermode/internal/session"
 	"powermode/roles"
 	"powermode/runner/attempt"
 	"powermode/runner/deliver"
 	"powermode/runner/prove"
+	"powermode/runner/workspace"
 )
 
 // Answer runs an agent that changes nothing.
@@ -33,6 +37,13 @@ func (Answer) run(ctx context.Context, s *steps) (outcome, error) {
 	}
 	options := s.attemptOn(s.draft)
 	options.Memory, options.LintBase = s.History.Memory(s.workspace, s.draft), before
+	if len(before) > 0 {
+		options.BeforeChange, err = s.viewBefore(ctx, before)
+		if err != nil {
+			return outcome{}, err
+		}
+		defer options.BeforeChange.Close()
+	}
 	team, err := attempt.New(ctx, options)
 	if err != nil {
 		return outcome{}, err
@@ -57,6 +68,23 @@ func (s *steps) underReview(ctx context.Context) (change *gitrepo.Change, before
 		return nil, nil, err
 	}
 	return repo.ChangeSince(ctx, from, start.Tree)
+}
+
+// viewBefore returns a view of the state before the change under review. The caller closes it.
+func (s *steps) viewBefore(ctx context.Context, before []gitrepo.File) (*workspace.View, error) {
+	for _, file := range before {
+		if file.Path == config.FileName || slices.Contains(s.Checkout.TaskFiles, file.Path) {
+			s.Journal.Notef("the change edits %s, so its review goes by the version from before it", file.Path)
+		}
+	}
+	view, err := s.workspace.Draft(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	if err := view.Write(before); err != nil {
+		return nil, errors.Join(err, view.Close())
+	}
+	return view, nil
 }
 
 // checksToExplain is takeBaseline, less the setup that an agent which runs nothing has no use for.
