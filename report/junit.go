@@ -79,8 +79,13 @@ type junit struct {
 var junitRoot = xml.Name{Local: "testsuites"}
 
 func (r *Report) startJUnit(w io.Writer) (document, error) {
-	j, tasks := junit{r, xml.NewEncoder(w)}, r.junit.tasks
-	tasks.Name = "powermode"
+	j, tasks := junit{r, xml.NewEncoder(w)}, junitSuite{junitTotals: junitTotals{Name: "powermode"}}
+	if len(r.Missing) > 0 {
+		tasks.add(junitCase{Class: "powermode", Name: "(batch)", Error: newProblem("incomplete", strings.Join(r.Missing, "\n"))})
+	}
+	for _, c := range r.junit.tasks.Cases {
+		tasks.add(c)
+	}
 	j.encoder.Indent("", "  ")
 	took, err := tasks.Time.MarshalText()
 	root := xml.StartElement{Name: junitRoot}
@@ -117,7 +122,7 @@ func (s *junitSuite) add(c junitCase) {
 }
 
 func (t *Task) junitCase() junitCase {
-	c := junitCase{Class: "powermode", Name: t.ID, Time: seconds(t.Seconds), Output: plain.Text(t.Headline())}
+	c := junitCase{Class: "powermode", Name: t.ID, Time: seconds(t.Seconds), Output: plain.Text(strings.Join(append([]string{t.Headline()}, t.Caveats...), "\n"))}
 	text := []string{t.Detail}
 	if t.Answers() {
 		text, c.Output = append(text, t.Result()), c.Output+"\n"+plain.Clip(plain.Text(t.Result()), problemLimit)

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"powermode/internal/plain"
@@ -16,6 +18,9 @@ import (
 // memory, its tasks have no lists, long texts or patch; LoadTask gives those.
 func Load(dir string, ids []string) (*Report, error) {
 	report := &Report{SchemaVersion: SchemaVersion, Tasks: []*Task{}, Dir: dir}
+	if lacks, err := os.ReadFile(filepath.Join(dir, missingName)); err == nil {
+		report.Missing = strings.Split(string(lacks), "\n")
+	}
 	for _, id := range ids {
 		task, err := LoadTask(filepath.Join(dir, id))
 		if err != nil {
@@ -139,6 +144,8 @@ func (f *fold) finish() {
 	if checks, ran := f.checksOf[ended.Tree]; ran || ended.Summary.Files > 0 {
 		t.Checks = append([]session.Check{}, checks...) // results from another tree say nothing of this patch
 	}
+	t.Unexercised = append([]string{}, ended.Unexercised...)
+	t.Caveats = t.caveats(ended.Caveats)
 	for _, s := range f.sessions {
 		s.finish(ended.Summary)
 	}

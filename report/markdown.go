@@ -35,6 +35,9 @@ func (r *Report) startMarkdown(w io.Writer) (document, error) {
 		}
 	}
 	head.addf("# powermode\n")
+	for _, lack := range r.Missing {
+		head.addf("\n**Incomplete:** %s\n", Code(lack))
+	}
 	if len(r.Tasks) > 1 {
 		head.addf("\n%s. In all: %s.\n\n| Task | Result | Spent |\n|---|---|---|\n", r.Tally(), Spending(r.Usage))
 		for _, t := range append(bad, good...) {
@@ -86,7 +89,11 @@ func (b *blocks) String() string { return b.text.String() }
 // Markdown is one task's section of summary.md. It is short enough for a pull request.
 func (t *Task) Markdown() string {
 	out := blocks{room: sectionRoom}
-	out.addf("## %s: %s\n\n%s\n", Code(t.ID), t.Headline(), Fenced(t.Goal, textRoom))
+	out.addf("## %s: %s\n\n", Code(t.ID), t.Headline())
+	for _, caveat := range t.Caveats {
+		out.addf("**Caveat:** %s\n\n", Code(caveat))
+	}
+	out.addf("%s\n", Fenced(t.Goal, textRoom))
 	if t.Detail != "" {
 		out.addf("%s\n", Fenced(t.Detail, textRoom))
 	}

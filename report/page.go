@@ -33,13 +33,13 @@ type page struct {
 
 func (r *Report) startPage(w io.Writer) (document, error) {
 	title, note := r.Tally(), r.Tally()+" · "+Spending(r.Usage)
-	if len(r.Tasks) == 1 {
+	if len(r.Tasks) == 1 && len(r.Missing) == 0 {
 		t := r.Tasks[0]
 		title, note = t.ID+": "+string(t.Status), t.Started.UTC().Format("2 January 2006, 15:04 MST")
 	}
 	return page{w, len(r.Tasks)}, g.Group{
 		g.Raw(pageStart), h.TitleEl(line(title + " · powermode")), h.StyleEl(g.Raw(stylesheet)), g.Raw("</head><body>\n"),
-		h.Header(h.H1(g.Text("powermode")), h.Span(line(note))), g.Raw("<main>\n"),
+		h.Header(h.H1(g.Text("powermode")), h.Span(line(note))), g.Raw("<main>\n"), g.Map(r.Missing, warning),
 	}.Render(w)
 }
 
@@ -49,6 +49,8 @@ func (p page) add(t *Task) error {
 }
 
 func (p page) end() error { return put(p.w, "</main></body></html>\n") }
+
+func warning(text string) g.Node { return h.P(h.Class("bad"), g.Text(plain.Line(text, 1000))) }
 
 func line(text string) g.Node { return g.Text(plain.Line(text, 300)) }
 

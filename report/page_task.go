@@ -23,6 +23,7 @@ type taskPage struct {
 func (p *taskPage) view(open bool) g.Node {
 	return h.Details(h.Class("task"), g.If(open, g.Attr("open")),
 		h.Summary(h.B(h.Class("badge "+tone(p.Status.OK())), line(string(p.Status))), h.Strong(line(cmp.Or(p.Title, p.ID))),
+			g.If(len(p.Caveats) > 0, h.B(h.Class("badge bad"), g.Text(count(len(p.Caveats), "caveat")))),
 			g.If(p.Replay, h.B(h.Class("badge tool"), g.Text("replay"))), h.Span(h.Class("bad"), line(string(p.Reason))), h.Code(h.Class("dim"), line(p.ID))),
 		p.verdictView(), p.checksView(), p.timelineView(), p.diffView(), p.remarksView(), p.costView(), p.transcriptsView())
 }
@@ -36,7 +37,7 @@ var evidenceWords = map[session.Evidence]string{
 
 func (p *taskPage) verdictView() g.Node {
 	figure := func(name, value string) g.Node { return h.Div(h.Dt(g.Text(name)), h.Dd(line(value))) }
-	return h.Section(
+	return h.Section(g.Map(p.Caveats, warning),
 		h.P(g.Text(evidenceWords[p.Evidence]+" "),
 			g.If(p.Branch != "", g.Group{g.Text("It is on "), h.Code(line(p.Branch)), g.Text(" at "), h.Code(line(fmt.Sprintf("%.12s", p.Commit))), g.Text(". ")}),
 			g.If(linkable(p.PullRequest), h.A(h.Href(p.PullRequest), g.Text("Pull request")))),

@@ -14,9 +14,11 @@ const SchemaVersion = 1
 
 // Report is the content of report.json.
 type Report struct {
-	SchemaVersion int           `json:"schemaVersion"`
-	Usage         session.Usage `json:"usage"`
-	Tasks         []*Task       `json:"tasks"`
+	SchemaVersion int `json:"schemaVersion"`
+	// Missing says what a merged report lacks of its batch.
+	Missing []string      `json:"missing,omitempty"`
+	Usage   session.Usage `json:"usage"`
+	Tasks   []*Task       `json:"tasks"`
 
 	// Dir is the folder that the report was loaded from.
 	Dir string `json:"-"`
@@ -26,15 +28,19 @@ type Report struct {
 
 // Task is one task's outcome.
 type Task struct {
-	ID         string           `json:"id"`
-	Title      string           `json:"title"`
-	Goal       string           `json:"goal"`
-	Status     session.Status   `json:"status"`
-	Reason     session.Reason   `json:"reason"`
-	Detail     string           `json:"detail"`
-	Evidence   session.Evidence `json:"evidence"`
-	Iterations int              `json:"iterations"`
-	Sandbox    string           `json:"sandbox"`
+	ID       string           `json:"id"`
+	Title    string           `json:"title"`
+	Goal     string           `json:"goal"`
+	Status   session.Status   `json:"status"`
+	Reason   session.Reason   `json:"reason"`
+	Detail   string           `json:"detail"`
+	Evidence session.Evidence `json:"evidence"`
+	// Caveats say what the checks of a task that succeeded do not show.
+	Caveats []string `json:"caveats"`
+	// Unexercised lists the changed source files that no check opened.
+	Unexercised []string `json:"unexercised"`
+	Iterations  int      `json:"iterations"`
+	Sandbox     string   `json:"sandbox"`
 	// SandboxOpen lists what the sandbox did not stop.
 	SandboxOpen []string `json:"sandboxOpen"`
 	Replay      bool     `json:"replay"`
@@ -79,7 +85,7 @@ func (t *Task) outline() *Task {
 		ID: t.ID, Title: t.Title, Status: t.Status, Reason: t.Reason, Detail: strings.Clone(plain.Clip(t.Detail, 1000)), Evidence: t.Evidence,
 		Iterations: t.Iterations, Sandbox: t.Sandbox, Replay: t.Replay, Base: t.Base, Branch: t.Branch, Commit: t.Commit,
 		Started: t.Started, Seconds: t.Seconds, Summary: t.Summary, Usage: t.Usage, Ended: t.Ended,
-		Published: t.Published, PullRequest: t.PullRequest,
+		Published: t.Published, PullRequest: t.PullRequest, Caveats: t.Caveats,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"powermode/internal/session"
 )
@@ -97,4 +98,15 @@ func Merge(runs []Run, out string) (*Report, error) {
 		}
 	}
 	return Load(out, ids)
+}
+
+// missingName is the file that keeps a merged run's Missing, which no journal holds.
+const missingName = ".missing"
+
+// SaveMissing makes every later report of the run's folder say what it lacks.
+func (r *Report) SaveMissing() error {
+	if len(r.Missing) == 0 {
+		return nil
+	}
+	return WriteFile(filepath.Join(r.Dir, missingName), []byte(strings.Join(r.Missing, "\n")))
 }

@@ -12,6 +12,9 @@ import (
 // Headline says in one line how a task ended.
 func (t *Task) Headline() string {
 	parts := []string{verdict(t.Status, t.Reason, t.Evidence)}
+	if len(t.Caveats) > 0 {
+		parts[0] += " with " + count(len(t.Caveats), "caveat")
+	}
 	if t.Iterations > 0 {
 		parts = append(parts, count(t.Iterations, "iteration"))
 	}
@@ -26,15 +29,23 @@ func (t *Task) Headline() string {
 
 // Tally says how many tasks ended in each way.
 func (r *Report) Tally() string {
-	counts := map[session.Status]int{}
+	counts, qualified := map[session.Status]int{}, 0
 	for _, t := range r.Tasks {
 		counts[t.Status]++
+		qualified += min(len(t.Caveats), 1)
 	}
 	var parts []string
 	for _, status := range slices.Sorted(maps.Keys(counts)) {
 		parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
 	}
-	return strings.TrimSuffix(count(len(r.Tasks), "task")+": "+strings.Join(parts, ", "), ": ")
+	tally := strings.TrimSuffix(count(len(r.Tasks), "task")+": "+strings.Join(parts, ", "), ": ")
+	if qualified > 0 {
+		tally += fmt.Sprintf(" (%d with caveats)", qualified)
+	}
+	if len(r.Missing) > 0 {
+		tally = "Incomplete, " + tally
+	}
+	return tally
 }
 
 func verdict(status session.Status, reason session.Reason, evidence session.Evidence) string {

@@ -14,6 +14,7 @@ import (
 	"powermode/internal/session"
 	"powermode/roles/tools"
 	"powermode/runner/prove"
+	"powermode/runner/workspace"
 )
 
 // Diagnosis is how one thing that a run needs stands. Err, if set, names the fix.
@@ -69,7 +70,7 @@ func (p *Plan) examineWorkspace(ctx context.Context, task config.Task, inputErr 
 		return err
 	}
 	defer journal.Close()
-	ws, err := prove.Open(p.Checkout, task, journal)
+	ws, err := prove.Open(p.Checkout, task, workspace.Landing{}, journal)
 	tell(Diagnosis{"sandbox", strings.Join(append([]string{prepared.Sandbox}, prepared.Open...), "\nopen: "), err})
 	if err != nil {
 		return nil
@@ -83,7 +84,7 @@ func (p *Plan) examineWorkspace(ctx context.Context, task config.Task, inputErr 
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errors.New("they outlast the task's budget.minutes"))
 	defer cancel()
 	state := " pass"
-	prover, err := prove.New(ctx, ws)
+	prover, err := prove.New(ctx, ws, false)
 	if err == nil && !prover.Baseline.Green {
 		state = " run, and fail, so there is work for a model"
 	}

@@ -18,21 +18,27 @@ type checkoutCopy struct {
 	*copier
 	options Options
 	target  string
+	// wanted picks the files and folders to copy.
+	wanted func(name string) bool
 }
 
-// copyCheckout fills dir. It leaves out the checkout's own git folder.
-func copyCheckout(ctx context.Context, options Options, hidden *hiddenFiles, dir, target string) error {
-	return withCopier(ctx, hidden, func(copier *copier) error {
-		c := checkoutCopy{copier, options, target}
-		if target != options.Repo {
-			return c.folder(dir, options.Repo, false)
-		}
+// copyCheckout fills dir, which will be seen in the checkout's own place. It leaves out the git folder.
+func copyCheckout(ctx context.Context, options Options, hidden *hiddenFiles, dir string) error {
+	return withCopier(ctx, hidden, func(c *copier) error {
 		return c.each(dir, options.Repo, func(it item) error {
 			if it.Name() == ".git" && it.IsDir() {
 				return nil
 			}
 			return c.copy(it)
 		})
+	})
+}
+
+// into is copyCheckout for a folder that will be seen at the target.
+func (c checkoutCopy) into(ctx context.Context, hidden *hiddenFiles, dir string) error {
+	return withCopier(ctx, hidden, func(copier *copier) error {
+		c.copier = copier
+		return c.folder(dir, c.options.Repo, false)
 	})
 }
 
@@ -43,7 +49,7 @@ func (c checkoutCopy) folder(dir, source string, generated bool) error {
 		name := it.source[len(c.options.Repo)+1:]
 		tracked := c.options.isTracked(name)
 		switch {
-		case name == ".git":
+		case name == ".git" || !c.wanted(name):
 			return nil
 		case it.IsDir() && !c.options.holdsTracked(name) && needs().StaleFolders.Match(it.source):
 			return nil

@@ -100,6 +100,9 @@ func (c *privateCopy) Open(ctx context.Context, access Access) (View, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	slot, err := c.restoredSlot(ctx)
+	if err == nil && len(access.Show) > 0 {
+		err = c.show(ctx, slot, access.Show)
+	}
 	if err != nil {
 		return nil, unprepared(err)
 	}
@@ -147,7 +150,8 @@ func (c *privateCopy) firstState(ctx context.Context) (*mirror.Tree, error) {
 		c.env = append(c.env, relocate(pair, c.options.Repo, c.activePath(c.work)))
 	}
 	c.env = environ.With(c.env, []string{"TMPDIR=" + c.activePath("tmp")})
-	err = cmp.Or(os.Mkdir(in("tmp"), 0o700), copyCheckout(ctx, c.options, c.hidden, in(c.work), c.activePath(c.work)))
+	aside := paths.Set(c.options.SetAside)
+	err = cmp.Or(os.Mkdir(in("tmp"), 0o700), c.copyInto(ctx, slot, func(name string) bool { return !aside[name] }))
 	if err != nil {
 		return nil, err
 	}
@@ -159,6 +163,30 @@ func (c *privateCopy) firstState(ctx context.Context) (*mirror.Tree, error) {
 		return nil, err
 	}
 	return slot, nil
+}
+
+func (c *privateCopy) copyInto(ctx context.Context, slot *mirror.Tree, wanted func(name string) bool) error {
+	checkout := checkoutCopy{options: c.options, target: c.activePath(c.work), wanted: wanted}
+	return checkout.into(ctx, c.hidden, filepath.Join(slot.Dir, c.work))
+}
+
+// show gives a slot some of what was set aside.
+func (c *privateCopy) show(ctx context.Context, slot *mirror.Tree, names []string) error {
+	shown, above := map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		shown[name] = !holds(filepath.Join(slot.Dir, c.work), name)
+		for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+			above[dir] = true
+		}
+	}
+	err := c.copyInto(ctx, slot, func(name string) bool {
+		wanted := above[name]
+		for ; name != "." && !wanted; name = filepath.Dir(name) {
+			wanted = shown[name]
+		}
+		return wanted
+	})
+	return cmp.Or(err, slot.Record())
 }
 
 // confine prepares what only landlock needs.

@@ -158,11 +158,30 @@ func (v *copyView) Touched() ([]string, error) {
 }
 
 func (v *copyView) Keep() error {
-	return v.end(func(c *privateCopy) (err error) {
-		if !v.fetching { // what setup leaves in the temporary folder may be needed; nothing else is
-			err = v.slot.Restore(context.Background(), c.base, "tmp")
+	return v.keep(func(c *privateCopy) error {
+		if v.fetching { // what setup leaves in the temporary folder may be needed; nothing else is
+			return nil
 		}
-		if err := cmp.Or(err, v.slot.Record()); err != nil {
+		return v.slot.Restore(context.Background(), c.base, "tmp")
+	})
+}
+
+func (v *copyView) KeepCaches(folders []string) error {
+	return v.keep(func(c *privateCopy) error {
+		var inSlot []string
+		for _, folder := range keptFolders(v.env, v.Dir(), folders) {
+			if name, ok := strings.CutPrefix(folder, c.activePath(".")+"/"); ok {
+				inSlot = append(inSlot, name)
+			}
+		}
+		return v.slot.Restore(context.Background(), c.base, ".", inSlot...)
+	})
+}
+
+// keep makes the view's slot the base, less what discard takes out of it.
+func (v *copyView) keep(discard func(*privateCopy) error) error {
+	return v.end(func(c *privateCopy) error {
+		if err := cmp.Or(discard(c), v.slot.Record()); err != nil {
 			return unprepared(err)
 		}
 		c.spare, c.base = append(c.spare, c.base), v.slot

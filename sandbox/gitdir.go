@@ -46,6 +46,9 @@ func copyGitDirs(ctx context.Context, options Options, hidden *hiddenFiles, dir 
 // copiedState is what git needs of a git folder, beside its objects, settings and submodules.
 var copiedState = []string{"HEAD", "index", "refs", "packed-refs", "shallow", "info"}
 
+// judgeByTime keeps git from taking every copied file for a changed one.
+const judgeByTime = "\n[core]\n\tcheckStat = minimal\n\ttrustCtime = false\n"
+
 func (g *gitCopy) folder(dir, source string) error {
 	isRepository := holds(source, "HEAD") // else it leads to submodules
 	err := g.each(dir, source, func(it item) error {
@@ -57,7 +60,7 @@ func (g *gitCopy) folder(dir, source string) error {
 			return cmp.Or(os.MkdirAll(filepath.Join(it.path, "info"), 0o777), os.WriteFile(filepath.Join(it.path, "info", "alternates"), []byte(it.source+"\n"), 0o666))
 		case name == "config" || name == "config.worktree":
 			text, err := os.ReadFile(it.source)
-			return cmp.Or(err, os.WriteFile(it.path, text, 0o600))
+			return cmp.Or(err, os.WriteFile(it.path, append(text, judgeByTime...), 0o600))
 		case (slices.Contains(copiedState, name) || strings.HasPrefix(name, "sharedindex.")) && it.Type() != os.ModeSymlink:
 			return g.copy(it)
 		}

@@ -5,8 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
+
+	"powermode/internal/paths"
+	"powermode/sandbox/mirror"
 
 	"golang.org/x/sys/unix"
 )
@@ -64,6 +68,34 @@ func touchedIn(upper string) ([]string, error) {
 		return nil
 	})
 	return touched, err
+}
+
+// pruneLayer removes all that a layer has of the folder actual, unless it lies in one of the kept folders.
+func pruneLayer(layer, actual string, kept []string) error {
+	if paths.WithinAny(actual, kept) {
+		return nil
+	}
+	entries, err := os.ReadDir(layer)
+	err = skipUnreadable(err)
+	for _, entry := range entries {
+		inner, name := filepath.Join(layer, entry.Name()), filepath.Join(actual, entry.Name())
+		// An opaque folder stands for the removal of all that it held.
+		if entry.IsDir() && (slices.Contains(kept, name) || holdsAny(name, kept) && !isOpaque(inner)) {
+			err = errors.Join(err, pruneLayer(inner, name, kept))
+			_ = unix.Rmdir(inner) // if it is empty now
+		} else {
+			err = errors.Join(err, mirror.Remove(inner))
+		}
+	}
+	return err
+}
+
+// resolved follows the symlinks in a path whose last parts may not exist.
+func resolved(path string) string {
+	if actual, err := filepath.EvalSymlinks(path); err == nil {
+		return actual
+	}
+	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
 }
 
 func isOpaque(dir string) bool {

@@ -20,6 +20,7 @@ import (
 //
 //	r<i>           the bottom layer of the i-th folder: a symlink to it, or a copy. The checkout is the 0th
 //	h<i>           the layer above, which removes and replaces the hidden files
+//	a, <view>/a    the layer that hides what is set aside: all of it, or what one view does not show
 //	s<n>           a replacement for a file outside those folders
 //	<view>/<i>     the folder's changes in one view
 //	<view>/w<i>    overlayfs's work folder

@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -12,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"powermode/internal/environ"
+	"powermode/internal/paths"
 	"powermode/internal/session"
 	"powermode/sandbox/credentials"
 	"powermode/sandbox/supervisor"
@@ -99,13 +102,13 @@ func (n *namespace) ready(ctx context.Context, access Access) (*namespaceView, e
 	first := n.first
 	n.first = nil
 	if first != nil {
-		if !access.Network && !n.uncopied {
+		if !access.Network && !n.uncopied && len(access.Show) == 0 {
 			return first, nil
 		}
 		_ = first.Close() // which cannot fail
 	}
 	if n.uncopied {
-		if err := copyCheckout(ctx, n.options, n.hidden, n.scratch.path("r0"), n.options.Repo); err != nil {
+		if err := copyCheckout(ctx, n.options, n.hidden, n.scratch.path("r0")); err != nil {
 			return nil, err
 		}
 		n.uncopied = false
@@ -120,7 +123,7 @@ func (n *namespace) ready(ctx context.Context, access Access) (*namespaceView, e
 // launch opens a view, with the spare supervisor if there is one.
 func (n *namespace) launch(ctx context.Context, access Access, spare *supervisor.Supervisor) (*namespaceView, error) {
 	view := &namespaceView{workspace: n, fetching: access.Network, filesOnly: access.FilesOnly && !n.mountsInCheckout()}
-	spec, err := n.newLayers(view)
+	spec, err := n.newLayers(view, access.Show)
 	if err != nil {
 		if spare != nil {
 			spare.Stop()
@@ -165,7 +168,7 @@ func (n *namespace) mountsInCheckout() bool {
 }
 
 // newLayers gives a view an upper layer for each folder, and describes its file system.
-func (n *namespace) newLayers(view *namespaceView) (*supervisor.Namespace, error) {
+func (n *namespace) newLayers(view *namespaceView, show []string) (*supervisor.Namespace, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.views++
@@ -183,6 +186,13 @@ func (n *namespace) newLayers(view *namespaceView) (*supervisor.Namespace, error
 		if err := mirrorDir(n.scratch.path(overlay.Upper), f.path); err != nil {
 			return nil, err
 		}
+		if i == 0 {
+			aside, err := n.setAside(view, show)
+			if err != nil {
+				return nil, err
+			}
+			overlay.Lower = slices.Insert(slices.Clone(f.lower), len(f.lower)-1, aside...)
+		}
 		spec.Overlays = append(spec.Overlays, overlay)
 		spec.FilesOnly = view.filesOnly
 		if spec.FilesOnly {
@@ -192,6 +202,41 @@ func (n *namespace) newLayers(view *namespaceView) (*supervisor.Namespace, error
 	}
 	spec.Sockets = hostSockets(n.mounts, covered)
 	return spec, nil
+}
+
+// setAside returns the layer, if one is needed, that hides from a view what is set aside and not shown. It lies
+// right on the checkout, so that it hides nothing that setup made.
+func (n *namespace) setAside(view *namespaceView, show []string) ([]string, error) {
+	shown, layer := paths.Set(show), "a"
+	names := slices.DeleteFunc(slices.Clone(n.options.SetAside), func(name string) bool { return shown[name] })
+	if len(names) == 0 {
+		return nil, nil
+	}
+	if len(show) > 0 {
+		layer = view.name + "/a"
+	} else if holds(n.scratch.dir, layer) {
+		return []string{layer}, nil
+	}
+	dir := n.scratch.path(layer)
+	for _, name := range names {
+		if err := cmp.Or(mirrorDirs(dir, n.options.Repo, filepath.Dir("/"+name)), whiteout(filepath.Join(dir, name))); err != nil {
+			return nil, err
+		}
+	}
+	return []string{layer}, nil
+}
+
+// discardAllBut empties the layers of a view that has ended, but for some folders.
+func (n *namespace) discardAllBut(view *namespaceView, folders []string) (err error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, folder := range folders {
+		folders = append(folders, resolved(folder))
+	}
+	for i, f := range n.folders {
+		err = cmp.Or(err, pruneLayer(n.scratch.path(view.upper(i)), f.path, folders))
+	}
+	return err
 }
 
 // keep puts the layers of a view that has ended beneath all later ones.

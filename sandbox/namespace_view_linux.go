@@ -79,6 +79,19 @@ func (v *namespaceView) Keep() error {
 	return nil
 }
 
+func (v *namespaceView) KeepCaches(folders []string) (err error) {
+	v.end.Do(func() {
+		v.stop()
+		err = v.workspace.discardAllBut(v, keptFolders(v.env, v.Dir(), folders))
+		if err != nil {
+			err = unprepared(err)
+			return
+		}
+		v.workspace.keep(v)
+	})
+	return err
+}
+
 // Close does not wait: the kernel takes milliseconds to take the namespaces down.
 func (v *namespaceView) Close() error {
 	v.end.Do(func() {

@@ -44,6 +44,8 @@ type Options struct {
 	Tracked []string
 	// Hidden lists paths, relative to Repo, that no view shows.
 	Hidden []string
+	// SetAside lists more, which a view shows only if its Access asks for them.
+	SetAside []string
 	// Env is the environment of commands. It holds no secret.
 	Env []string
 	// Private lists absolute paths that commands may not read, beside the well-known credential stores.
@@ -72,6 +74,8 @@ type Access struct {
 	Env []string
 	// FilesOnly promises that the view will run no command but those marked Aside, so it need keep no process.
 	FilesOnly bool
+	// Show lists those of SetAside that the view has, wherever the base state has nothing of its own.
+	Show []string
 }
 
 // View is one state of a workspace, and the commands that run in it.
@@ -88,6 +92,8 @@ type View interface {
 	Touched() ([]string, error)
 	// Keep closes the view, and makes its state the base of the views opened after.
 	Keep() error
+	// KeepCaches is Keep for the toolchains' caches and for these folders of the checkout, and discards the rest.
+	KeepCaches(folders []string) error
 	// Close ends the view's processes and discards its state. After Keep it does nothing.
 	Close() error
 }
@@ -100,6 +106,8 @@ type Command struct {
 	Dir string
 	// Env adds to the workspace's environment.
 	Env []string
+	// AsTyped leaves out the variables that keep programs from waiting for a person, since they can change results.
+	AsTyped bool
 	// A nil stream is /dev/null.
 	Stdin, Stdout, Stderr *os.File
 	// TTY makes Stdin, the far end of a pseudo-terminal, the controlling terminal. What such a program

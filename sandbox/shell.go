@@ -20,6 +20,8 @@ type Script struct {
 	Env []string
 	// Strict makes any failing line or stage of a pipe fail the script, so that `test | tee` cannot hide one.
 	Strict bool
+	// AsTyped is that of its Command.
+	AsTyped bool
 	// Timeout is zero for no limit but the context's.
 	Timeout time.Duration
 }
@@ -56,7 +58,9 @@ func Run(ctx context.Context, view View, script Script, output io.Writer) (Exit,
 	if err != nil {
 		return Exit{}, err
 	}
-	process, err := view.Start(Command{Args: script.args(), Dir: script.Dir, Env: script.Env, Stdout: writer, Stderr: writer})
+	process, err := view.Start(Command{
+		Args: script.args(), Dir: script.Dir, Env: script.Env, AsTyped: script.AsTyped, Stdout: writer, Stderr: writer,
+	})
 	writer.Close()
 	if err != nil {
 		reader.Close()

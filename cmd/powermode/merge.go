@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,9 +30,13 @@ func newReportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = result.Write(out)
+			incomplete := runner.CheckWhole(runs)
+			if incomplete != nil {
+				result.Missing = strings.Split(incomplete.Error(), "\n")
+			}
+			err = errors.Join(result.Write(out), result.SaveMissing())
 			new(output).summarise(cmd, result, out)
-			return exitWith(result, errors.Join(err, runner.CheckWhole(runs)))
+			return exitWith(result, errors.Join(err, incomplete))
 		},
 	}
 	merge.Flags().StringVar(&out, "out", "", "the `folder` for the joined run")

@@ -68,12 +68,18 @@ func (o *output) summarise(cmd *cobra.Command, result *report.Report, dir string
 	if o.json {
 		w = cmd.ErrOrStderr()
 	}
+	for _, lack := range result.Missing {
+		fmt.Fprint(w, report.LogLines("incomplete: ", lack))
+	}
 	for _, task := range result.Tasks {
 		line := task.Headline()
 		if task.Branch != "" {
 			line += ", on " + task.Branch
 		}
 		fmt.Fprint(w, report.LogLines(task.ID+": ", line))
+		for _, caveat := range task.Caveats {
+			fmt.Fprint(w, report.LogLines(task.ID+": caveat: ", caveat))
+		}
 		if task.Answers() {
 			printAnswer(cmd, w, filepath.Join(dir, task.ID))
 		}

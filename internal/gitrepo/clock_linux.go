@@ -1,6 +1,8 @@
 package gitrepo
 
 import (
+	"io/fs"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -13,3 +15,5 @@ func fileClock() time.Time {
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // fails only for an unknown clock
 	return time.Unix(now.Unix())
 }
+
+func changeTime(info fs.FileInfo) syscall.Timespec { return info.Sys().(*syscall.Stat_t).Ctim }

@@ -145,3 +145,12 @@ func Supersede(root *os.Root, name string, previous fs.FileInfo) error {
 	}
 	return root.Chtimes(name, time.Time{}, next)
 }
+
+// Untouched reports whether two looks at a path found one file, with nothing done to it between. Nil is no file.
+func Untouched(before, after fs.FileInfo) bool {
+	if before == nil || after == nil {
+		return before == nil && after == nil
+	}
+	return !after.IsDir() && os.SameFile(before, after) && before.Mode() == after.Mode() && before.Size() == after.Size() &&
+		before.ModTime().Equal(after.ModTime()) && changeTime(before) == changeTime(after)
+}

@@ -51,6 +51,7 @@ func (r *Repo) ReadIndex(ctx context.Context, file string) (*Index, error) {
 	}
 	index.Tree, index.Unchanged = status.tree, len(status.edits) == 0
 	index.Untracked = slices.Concat(r.setAsideInstalled(status.untracked), status.promised, state.untracked)
+	index.Ignored = outside(status.ignored, index.Untracked, r.installed)
 	index.Uncommitted = &Change{Base: index.Tree, Tree: index.Tree}
 	index.Tracked = slices.DeleteFunc(state.files, func(name string) bool {
 		_, promised := slices.BinarySearch(status.promised, name)
@@ -65,14 +66,14 @@ func (r *Repo) ReadIndex(ctx context.Context, file string) (*Index, error) {
 type indexStatus struct {
 	tree Hash
 	// edits lead from HEAD's tree to tree.
-	edits               map[string]entry
-	unstaged, untracked []string
+	edits                        map[string]entry
+	unstaged, untracked, ignored []string
 	// promised lists, sorted, the paths of `git add --intent-to-add`, which a commit leaves out.
 	promised []string
 }
 
 func (x *Index) status(ctx context.Context) (*indexStatus, error) {
-	out, err := x.git(ctx, "", "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
+	out, err := x.git(ctx, "", append(listStatus, "--porcelain=v2")...)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +82,8 @@ func (x *Index) status(ctx context.Context) (*indexStatus, error) {
 		switch line[0] {
 		case '?':
 			status.untracked = append(status.untracked, strings.TrimSuffix(line[2:], "/"))
+		case '!':
+			status.ignored = append(status.ignored, strings.TrimSuffix(line[2:], "/"))
 		case 'u':
 			return nil, fmt.Errorf("%s has an unresolved merge conflict; finish or abort the merge", strings.SplitN(line, " ", 11)[10])
 		case '1':

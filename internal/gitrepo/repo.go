@@ -35,7 +35,8 @@ type Repo struct {
 	// Prefix is the folder that Open was given: "." or a path below Root.
 	Prefix            string
 	GitDir, CommonDir string
-	Head              Hash
+	// Head is the commit that the run starts from. It is CheckedOut, unless that has been taken for a change.
+	Head, CheckedOut Hash
 
 	env      []string
 	settings []string
@@ -101,6 +102,7 @@ func OpenUnborn(ctx context.Context, dir string, environ []string) (*Repo, error
 	r.Root, r.GitDir, r.CommonDir, r.Prefix = fields[0], fields[1], fields[2], filepath.Clean(fields[3])
 	if len(fields) > 5 {
 		r.Head = plumbing.NewHash(fields[5])
+		r.CheckedOut = r.Head
 	}
 	const cacheSize = 4 * cache.MiByte
 	r.store = filesystem.NewStorage(dotgit.NewRepositoryFilesystem(osfs.New(r.GitDir), osfs.New(r.CommonDir)), cache.NewObjectLRU(cacheSize))

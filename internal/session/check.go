@@ -44,6 +44,8 @@ type Test struct {
 	Name    string      `json:"name"`
 	Outcome TestOutcome `json:"outcome"`
 	Message string      `json:"message,omitempty"`
+	// Flaky means that it failed, and passed when its runner tried again.
+	Flaky bool `json:"flaky,omitempty"`
 	// File is relative to the repository's root.
 	File    string  `json:"file,omitempty"`
 	Line    int     `json:"line,omitempty"`

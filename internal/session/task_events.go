@@ -101,6 +101,9 @@ type TaskEnded struct {
 	Patch []byte `json:"patch,omitempty"`
 	// Relaxed lists the tests that the task's own exceptions let through.
 	Relaxed []Relaxation `json:"relaxed,omitempty"`
+	// Unexercised lists the changed source files that no check opened. Caveats say what else the checks do not show.
+	Unexercised []string `json:"unexercised,omitempty"`
+	Caveats     []string `json:"caveats,omitempty"`
 }
 
 // Relaxation is a test that allowTestEdits, removeTests, knownFailures or the goal's rename excused.

@@ -37,6 +37,10 @@ func init() {
 			Programs:    []string{"go", "gofmt", "golangci-lint", "staticcheck", "gotestsum"},
 			NoProgram:   Patterns{`exec: "(\S+)": executable file not found`},
 		},
+		// The probes keep go test from using the results in its cache.
+		Caches: Caches{Folders: []string{
+			"$GOCACHE", "$XDG_CACHE_HOME/go-build", "$GOMODCACHE", "$GOPATH/pkg", "$HOME/go/pkg", "$XDG_CACHE_HOME/staticcheck",
+		}},
 		Tests: Tests{
 			Files: Patterns{`_test\.go$`}, FilesOnly: true, Language: goLanguage, Dependencies: Globs{"go.mod", "go.sum"},
 			Prefix: goPrefix, PerFolder: true, Certain: certainGoTests,

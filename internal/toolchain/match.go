@@ -1,9 +1,9 @@
 package toolchain
 
 import (
+	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,11 +61,20 @@ type Marks []struct{ Name, Holds string }
 
 // Match reports whether a folder of this machine is one of them.
 func (m Marks) Match(dir string) bool {
+	return m.match(dir, os.Lstat)
+}
+
+// MatchIn is Match for a folder among files.
+func (m Marks) MatchIn(files fs.FS, dir string) bool {
+	return m.match(dir, func(name string) (fs.FileInfo, error) { return fs.Lstat(files, name) })
+}
+
+func (m Marks) match(dir string, lstat func(name string) (fs.FileInfo, error)) bool {
 	for _, mark := range m {
-		if mark.Name != "" && mark.Name != filepath.Base(dir) {
+		if mark.Name != "" && mark.Name != path.Base(dir) {
 			continue
 		}
-		if _, err := os.Lstat(filepath.Join(dir, mark.Holds)); err == nil || mark.Holds == "" {
+		if _, err := lstat(path.Join(dir, mark.Holds)); err == nil || mark.Holds == "" {
 			return true
 		}
 	}

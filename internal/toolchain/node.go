@@ -24,6 +24,7 @@ func init() {
 		Syntax: map[string]SyntaxCheck{".js": checkJavaScript, ".mjs": checkJavaScript, ".cjs": checkJavaScript},
 		Packages: Packages{
 			Manifests: manifest, Locks: nodeLocks, Folders: []string{"node_modules"}, Installed: Marks{{Name: "node_modules"}},
+			CachedOnly: []string{"npm_config_offline=true", "npm_config_audit=false"},
 			Symptoms: Patterns{
 				`Cannot find (module|package) '[^./]|Failed to resolve import "[^./]`,
 				`: (command )?not found|node_modules missing|ENOTCACHED|EAI_AGAIN`,
@@ -40,6 +41,15 @@ func init() {
 			Diagnostics: Patterns{`^` + FileName + `\((\d+),(\d+)\): (.+)`}, // tsc
 			Programs:    strings.Fields("node npm npx pnpm yarn bun deno jest vitest mocha eslint prettier tsc"),
 			Scripts:     manifest, Needed: Globs{"*.js", "*.mjs", "*.cjs", "*.ts", "package.json"},
+		},
+		Caches: Caches{
+			Folders: []string{
+				"$HOME/.npm/_cacache", "$npm_config_cache", "$NPM_CONFIG_CACHE", "$YARN_CACHE_FOLDER", "$XDG_CACHE_HOME/yarn",
+				"$HOME/.local/share/pnpm/store", "$XDG_CACHE_HOME/node",
+			},
+			Installs: Globs{".yarn", ".pnp.*", "install-state.gz", "unplugged", "package-lock.json", "yarn.lock", "pnpm-lock.yaml"},
+			Results:  []string{".cache/turbo", ".cache/nx"},
+			Litter:   Globs{".turbo", ".nx", ".wireit", ".eslintcache", "*.tsbuildinfo", ".nyc_output", "coverage"},
 		},
 		Tests: Tests{
 			Files: Patterns{`^(setupTests|(jest|vitest)[.-]setup)\.\w+$`}, Language: javaScript, Snapshots: jestSnapshots,

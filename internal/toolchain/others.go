@@ -13,6 +13,10 @@ func init() {
 		Packages:   Packages{VendorRecords: []string{"composer.lock"}},
 		Output: Output{Programs: strings.Fields(`cmake ninja gcc g++ cc clang ruby bundle php composer dotnet
 			docker psql mysql redis-cli sqlite3 jq curl protoc terraform`)},
+		Caches: Caches{
+			Folders: []string{"$HOME/.ccache", "$XDG_CACHE_HOME/ccache", "$CCACHE_DIR"},
+			Litter:  Globs{".DS_Store", ".idea", ".vscode", "*.swp", "*~", "*.log", "*.o"},
+		},
 		Tests: Tests{Files: Patterns{`_spec\.rb$`}},
 		Commands: Commands{
 			Testers: Invocations{"ctest"}, Interpreters: Invocations{"ruby", "perl", "php"}, Wrappers: []string{"bundle exec"},

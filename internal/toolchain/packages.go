@@ -34,6 +34,8 @@ type Packages struct {
 	Unmet       func(p Project, line string) bool
 	// OfflineEnv is for commands that have no network.
 	OfflineEnv func(p Project) []string
+	// CachedOnly holds the variables by which an install without the network uses its cache, or else fails at once.
+	CachedOnly []string
 
 	// Update fills in a Refetch's command and files, or leaves it empty if there is nothing to fetch.
 	Update func(p Project, r *Refetch, manifest string, change Change) error

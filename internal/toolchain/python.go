@@ -27,6 +27,7 @@ func init() {
 				`No module named|(pytest|ruff|mypy|flake8|black|tox): (command )?not found|Command not found`,
 				`Failed to (download|fetch)|network was disabled|connectivity is disabled`,
 			},
+			CachedOnly:  []string{"PIP_RETRIES=0", "UV_OFFLINE=1"},
 			Unreachable: Patterns{"^error: Failed to download `"}, // uv
 			Install:     installPython, Unmet: unmetPython, Update: updatePython, Installs: true, OfflineEnv: offlineUV,
 		},
@@ -36,6 +37,13 @@ func init() {
 			Programs:  strings.Fields("python python3 pip pytest ruff mypy flake8 black tox uv poetry"),
 			NoProgram: Patterns{`python[\d.]*: No module named (\w+)$`},
 			Needed:    Globs{"*.py"}, NoModule: map[string]string{"No module named": ".py"},
+		},
+		Caches: Caches{
+			Folders: []string{
+				"$XDG_CACHE_HOME/pip", "$PIP_CACHE_DIR", "$XDG_CACHE_HOME/uv", "$UV_CACHE_DIR", "$XDG_CACHE_HOME/pre-commit",
+			},
+			Installs: Globs{"*.egg-info", ".eggs", ".python-version", "uv.lock", "poetry.lock"},
+			Litter:   Globs{"__pycache__", "*.pyc", ".*_cache", ".coverage", "htmlcov", ".hypothesis"},
 		},
 		Tests: Tests{
 			Files: Patterns{`^conftest\.py$`}, Defined: true, Language: pythonLanguage, Shared: Globs{"conftest.py"},

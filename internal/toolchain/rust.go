@@ -21,7 +21,8 @@ func init() {
 		},
 		Packages: Packages{
 			Manifests: manifest, Locks: Globs{"Cargo.lock"}, Sources: Globs{"*.rs"}, VendorRecords: []string{"Cargo.lock"},
-			Symptoms: Patterns{unreachable, `offline mode|--offline`}, Unreachable: Patterns{"^error: " + unreachable},
+			CachedOnly: []string{"CARGO_NET_OFFLINE=true"},
+			Symptoms:   Patterns{unreachable, `offline mode|--offline`}, Unreachable: Patterns{"^error: " + unreachable},
 			Install: always("cargo fetch"), Update: updateCargo,
 		},
 		Results: Results{
@@ -39,6 +40,7 @@ func init() {
 			Programs: []string{"cargo", "rustc", "clippy"}, NoProgram: Patterns{`error: no such command: .(\w+).`},
 			Needed: manifest,
 		},
+		Caches: cargoCaches,
 		Tests: Tests{
 			Files: Patterns{`^tests\.rs$`}, FilesOnly: true, Dependencies: Globs{"Cargo.toml", "Cargo.lock"},
 			Language: rustLanguage, Inline: rustInline, Graft: rustGraft, Modules: rustModules,

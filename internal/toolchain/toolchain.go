@@ -47,7 +47,8 @@ type Toolchain struct {
 	Output   Output   // explaining a failure
 	Tests    Tests    // guarding test code
 	Commands Commands // guarding what defines the checks
-	Sandbox  Sandbox  // caches and credentials
+	Sandbox  Sandbox  // working confined, and hiding credentials
+	Caches   Caches   // what may outlast a run of the checks
 }
 
 // SyntaxCheck describes a text's first syntax error, as "line N: problem", or returns "".

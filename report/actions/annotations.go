@@ -31,6 +31,9 @@ func (s Step) explain(dir string) error {
 	for _, finding := range task.Findings[:min(len(task.Findings), mostAnnotations)] {
 		s.annotate("warning", annotation{string(finding.Severity), finding.Message, finding.File, finding.Line})
 	}
+	for _, caveat := range task.Caveats {
+		s.annotate("warning", annotation{title: task.ID + ": " + task.Headline(), text: caveat})
+	}
 	if task.Status.OK() || task.Status == session.Skipped {
 		return nil
 	}

@@ -59,6 +59,8 @@ type Attempt struct {
 	place roles.Place
 	// best is the change to keep if none passes.
 	best *prove.Result
+	// objection is the latest of a Verifier's.
+	objection string
 
 	disconnect, unregister func()
 }

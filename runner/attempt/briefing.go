@@ -62,6 +62,11 @@ func rules(prover *prove.Prover) string {
 	return rules.String()
 }
 
+// rewritten tells the Editor that the files which were judged are not quite its own.
+func rewritten(now prove.Result) string {
+	return section("The checks rewrite these files, and were run again on the result", plain.List(slices.Sorted(slices.Values(now.Rewritten)), 2000))
+}
+
 // feedback tells the Editor why its change did not pass.
 func (s *solver) feedback(now, before prove.Result) string {
 	const mostRefusals = 20

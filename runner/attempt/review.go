@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"powermode/internal/checks"
+	"powermode/internal/lazy"
 	"powermode/internal/plain"
 	"powermode/internal/session"
 	"powermode/roles"
@@ -13,29 +14,40 @@ import (
 )
 
 // Review is a prove.Reviewer that asks a Verifier. Where the checks went from red to green it has to object to
-// stop the change, and otherwise it has to agree.
-func (a *Attempt) Review(ctx context.Context, green prove.Green) (*session.Refused, error) {
+// stop the change, and otherwise it has to agree. A reply with no verdict is asked for again.
+func (a *Attempt) Review(ctx context.Context, green prove.Green) (prove.Review, error) {
 	diff, err := a.showDiff(ctx, green.Change)
 	if err != nil {
-		return nil, err
+		return prove.Review{}, err
 	}
 	verifier := a.start(roles.Verifier, green.View, fmt.Sprintf("Review iteration %d", green.Iteration))
-	reply, err := verifier.Turn(ctx, plain.Paragraphs(
-		section("Goal", a.Task.GoalText()), section("Rules", rules(green.Prover)), a.whatChecksShow(green.Prover.Baseline), diff))
-	mustAgree := green.Evidence != session.RedToGreen || reply.VerdictFailed
-	if err == nil && reply.Verdict == nil && mustAgree {
-		reply, err = verifier.Turn(ctx, "Call verdict now. Without it the change cannot pass.")
+	first, err := verifier.Turn(ctx, plain.Paragraphs(
+		section("Goal", a.Task.GoalText()), section("Rules", rules(green.Prover)), a.whatChecksShow(green.Prover.Baseline),
+		section("New tests that fail without the rest of the change", plain.List(green.FailOnBase, 2000)),
+		section("Changed files that no check opened", plain.List(green.Unexercised, 2000)),
+		section("A Verifier objected to an earlier version", plain.Clip(a.objection, 4000)), diff))
+	reply := first
+	if err == nil && reply.Verdict == nil {
+		reply, err = verifier.Turn(ctx, "Call verdict now.")
 	}
+	words := plain.Paragraphs(first.Text, reply.Text)
+	tried := first.VerdictFailed || reply.VerdictFailed || verdictInText().MatchString(words)
 	switch {
-	case err != nil:
-		return nil, err
-	case reply.Verdict != nil && !reply.Verdict.Met:
-		return &session.Refused{By: session.ByVerifier, Reason: reply.Verdict.Reason}, nil
-	case reply.Verdict == nil && mustAgree:
-		return &session.Refused{By: session.ByVerifier, Reason: "it did not confirm that the goal is met. " + reply.Text}, nil
+	case err != nil || reply.Verdict != nil && reply.Verdict.Met:
+		return prove.Review{}, err
+	case reply.Verdict != nil:
+		a.objection = reply.Verdict.Reason
+	case tried || green.Evidence != session.RedToGreen:
+		a.objection = "it did not confirm that the goal is met. " + words
+	default:
+		a.Journal.Notef("the Verifier gave no verdict, and said: %s", plain.Line(words, 600))
+		return prove.Review{Caveat: "the Verifier gave no verdict, so only the checks vouch for the change"}, nil
 	}
-	return nil, nil
+	return prove.Review{Objection: &session.Refused{By: session.ByVerifier, Reason: a.objection}}, nil
 }
+
+// verdictInText matches an objection that was written out, and not made by a call.
+var verdictInText = lazy.Regexp(`(?i)\bmet\b\W{1,6}(false|no)\b|\b(not|n't|un) ?(\w+ )?me(e)?t\b`)
 
 func (a *Attempt) whatChecksShow(baseline prove.Result) string {
 	switch {

@@ -65,7 +65,7 @@ func (a *Attempt) Solve(ctx context.Context, problem Problem) (*prove.Proof, str
 		if err != nil {
 			return nil, "", err
 		}
-		message, last = plain.Paragraphs(undone, s.feedback(next, last), advice), next
+		message, last = plain.Paragraphs(undone, rewritten(next), s.feedback(next, last), advice), next
 	}
 }
 

@@ -47,6 +47,9 @@ func Deliver(
 	if proof.Change().Empty() {
 		return ended, nil
 	}
+	if err := c.Repo.StoreAgain(ctx, c.Start.Uncommitted, proof.Change()); err != nil {
+		return ended, err
+	}
 	if err := AttachPatch(ctx, c, proof.Change(), &ended); err != nil {
 		return ended, err
 	}

@@ -18,7 +18,11 @@ var forgeDirective = lazy.Regexp(`(?im)` +
 	`\[(skip[ -]\w+|\w+[ -]skip|no ci)\]|` + // words that skip CI
 	`\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? +\S*#\d|` + // or close an issue
 	`\B@\w|` + // mentions
-	`^[\w-]+-(by|task|tree|spec|relaxed|repair|dirty|evidence|checks) *:`) // trailers
+	`^[\w-]+-(by|task|tree|spec|relaxed|repair|dirty|evidence|checks|proof|caveat|unexercised) *:`) // trailers
+
+func defused(text string) string {
+	return forgeDirective().ReplaceAllStringFunc(text, strings.NewReplacer("[", "(", "]", ")", "#", "issue ", ":", ",", "@", "@\u200b").Replace)
+}
 
 // CoAuthors returns the names by which a commit credits models.
 func CoAuthors(models []string) (authors []string) {
@@ -31,8 +35,7 @@ func CoAuthors(models []string) (authors []string) {
 
 func (d delivery) message() string {
 	task := d.proof.Task()
-	defuse := strings.NewReplacer("[", "(", "]", ")", "#", "issue ", ":", ",", "@", "@\u200b").Replace
-	account := forgeDirective().ReplaceAllStringFunc(plain.Clip(plain.Text(d.account.Text), 4000), defuse)
+	account := defused(plain.Clip(plain.Text(d.account.Text), 4000))
 	var goal string
 	text := strings.TrimSpace(plain.Clip(plain.Text(task.Goal), 1000))
 	if text != "" && strings.TrimSuffix(text, ".") != task.Title {
@@ -69,6 +72,13 @@ func (d delivery) trailers() string {
 	}
 	if len(ended.Relaxed) > 0 {
 		add(provenance.Relaxed, len(ended.Relaxed))
+	}
+	add(provenance.Proof, provenance.Rules)
+	if len(ended.Unexercised) > 0 {
+		add(provenance.Unexercised, len(ended.Unexercised))
+	}
+	for _, caveat := range ended.Caveats {
+		add(provenance.Caveat, defused(plain.Line(caveat, 600)))
 	}
 	if head, err := provenance.Read(d.Repo, d.Repo.Head); err == nil && task.Goal == "" {
 		add(provenance.Repair, head.Repairs()+1)

@@ -9,6 +9,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"powermode/internal/gitrepo"
+	"powermode/internal/lazy"
 	"powermode/internal/session"
 	"powermode/internal/toolchain"
 	"powermode/internal/toolchain/outline"
@@ -146,28 +147,42 @@ func (e *Experiments) judgedByExit(check session.Check) bool {
 		return !r.Start.Tracks(name) && strings.Contains(check.Command, stem(name))
 	})
 	hadTests := slices.ContainsFunc(e.undone, func(name string) bool { return r.tested(path.Ext(name)) })
-	return hadTests && !namesNewFile && e.runsUnseen(check)
+	return hadTests && !namesNewFile && r.runsUnseen(r.after, check)
 }
 
-func (e *Experiments) runsUnseen(check session.Check) bool {
+// Unobserved reports whether a green check seems to run tests, and named none. One that was detected always seems to.
+func (g *Guard) Unobserved(change *gitrepo.Change, check session.Check, detected bool) bool {
+	if len(check.Tests) > 0 || len(check.Runners) > 0 {
+		return false
+	}
+	return detected || speaksOfTests().MatchString(check.Command) || g.runsUnseen(g.review(change, nil).after, check)
+}
+
+var speaksOfTests = lazy.Regexp(`\w +(run +)?(tests?|specs?)\b`)
+
+// IsTest reports whether a file is test code, by its path.
+func (g *Guard) IsTest(name string) bool { return g.roleOf(name) == testCode }
+
+func (g *Guard) runsUnseen(tree toolchain.Tree, check session.Check) bool {
 	if len(check.Runners) > 0 {
 		return false
 	}
-	traced := recipe.Trace(e.review.after, e.review.Dir, check.Command)
+	traced := recipe.Trace(tree, g.Dir, check.Command)
 	for script := range traced.Leaves {
-		if e.review.roleOf(script).isTest() || recipe.IsTooling(script) && !strings.Contains(script, "lint") {
+		if g.roleOf(script).isTest() || recipe.IsTooling(script) && !strings.Contains(script, "lint") {
 			return true
 		}
 	}
 	return slices.ContainsFunc(traced.Steps, recipe.Step.RunsTests) && !strings.Contains(check.Command, "fail-under")
 }
 
-// NewTestsFail reports whether the checks of TestsAlone show a test that fails on the base and passes now.
+// FailingOnBase names the tests that fail in the checks of TestsAlone and pass now, or a check that names none.
 // One that does not build there fails there.
-func (e *Experiments) NewTestsFail(baseline, alone, now []session.Check) bool {
+func (e *Experiments) FailingOnBase(baseline, alone, now []session.Check) (names []string) {
 	for i, check := range alone {
-		if !check.Green() && !check.TimedOut && e.runsUnseen(check) {
-			return true
+		if !check.Green() && !check.TimedOut && e.review.runsUnseen(e.review.after, check) {
+			names = append(names, "`"+check.Command+"`")
+			continue
 		}
 		outcomes, wasRun := map[string]session.TestOutcome{}, map[string]session.TestOutcome{}
 		for _, test := range check.Tests {
@@ -177,12 +192,13 @@ func (e *Experiments) NewTestsFail(baseline, alone, now []session.Check) bool {
 			wasRun[identity(test)] = test.Outcome
 		}
 		didNotBuild := unbuilt(check)
-		if slices.ContainsFunc(now[i].Tests, func(test session.Test) bool {
+		for _, test := range now[i].Tests {
 			before, there := wasRun[identity(test)], outcomes[identity(test)]
-			return test.Outcome == session.TestPassed && (there == session.TestFailed && before != session.TestFailed || didNotBuild && there == "" && before == "")
-		}) {
-			return true
+			failedThere := there == session.TestFailed && before != session.TestFailed || didNotBuild && there == "" && before == ""
+			if test.Outcome == session.TestPassed && failedThere {
+				names = append(names, test.ID())
+			}
 		}
 	}
-	return false
+	return names
 }

@@ -9,6 +9,7 @@ import (
 	"powermode/runner/attempt"
 	"powermode/runner/deliver"
 	"powermode/runner/prove"
+	"powermode/runner/workspace"
 )
 
 // Answer runs an agent that changes nothing.
@@ -62,11 +63,11 @@ func (s *steps) underReview(ctx context.Context) (change *gitrepo.Change, before
 // checksToExplain is takeBaseline, less the setup that an agent which runs nothing has no use for.
 func (s *steps) checksToExplain(ctx context.Context) (checks []session.Check, nothingToDo string, err error) {
 	if s.Unchecked() && !s.Agents.Lead.HasShell() && len(s.Setup) == 0 {
-		nothingToDo, err = s.open(ctx)
+		nothingToDo, err = s.open(ctx, workspace.Landing{})
 		return nil, nothingToDo, err
 	}
 	var prover *prove.Prover
-	prover, nothingToDo, err = s.takeBaseline(ctx)
+	prover, nothingToDo, err = s.takeBaseline(ctx, workspace.Landing{})
 	if prover != nil {
 		checks = prover.Baseline.Checks
 	}

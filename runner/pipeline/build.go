@@ -28,7 +28,7 @@ func (b Build) run(ctx context.Context, s *steps) (outcome, error) {
 	if kept, err := b.keepBranch(ctx, s, tip); kept.proof != nil || err != nil {
 		return kept, err
 	}
-	prover, nothingToDo, err := s.takeBaseline(ctx)
+	prover, nothingToDo, err := s.takeBaseline(ctx, workspace.Landing{Branch: b.To.Branch})
 	if nothingToDo != "" || err != nil {
 		return unchanged(nothingToDo), err
 	}

@@ -11,6 +11,7 @@ import (
 	"powermode/runner/deliver"
 	"powermode/runner/prove"
 	"powermode/runner/provenance"
+	"powermode/runner/workspace"
 )
 
 // Combine merges the changes of a run's other tasks, less those that conflict or break a check. It calls no model.
@@ -35,7 +36,7 @@ func (c Combine) run(ctx context.Context, s *steps) (outcome, error) {
 	if len(c.Members) == 0 {
 		return unchanged("no task passed, so there is nothing to combine"), nil
 	}
-	prover, _, err := s.takeBaseline(ctx) // its task has no `if` or `when`
+	prover, _, err := s.takeBaseline(ctx, workspace.Landing{Branch: c.To.Branch}) // its task has no `if` or `when`
 	if err != nil {
 		return outcome{}, err
 	}

@@ -6,6 +6,7 @@ import (
 	"powermode/internal/gitrepo"
 	"powermode/internal/session"
 	"powermode/runner/deliver"
+	"powermode/runner/workspace"
 )
 
 // Fixup repairs what is about to be committed. The run's start is the index, and the task's scope is the staged
@@ -22,7 +23,7 @@ func (f Fixup) run(ctx context.Context, s *steps) (outcome, error) {
 	if len(s.Verify) == 0 {
 		return unchanged("no staged file is one that the checks take"), nil
 	}
-	prover, nothingToDo, err := s.takeBaseline(ctx)
+	prover, nothingToDo, err := s.takeBaseline(ctx, workspace.Landing{Staged: true})
 	if nothingToDo != "" || err != nil {
 		return unchanged(nothingToDo), err
 	}

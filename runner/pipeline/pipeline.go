@@ -73,7 +73,7 @@ func (s *steps) finish(ctx context.Context, mode Mode) (ended session.TaskEnded,
 	case result.answered:
 		return session.TaskEnded{Status: session.Answered, Answer: result.Text}, nil
 	case result.unchanged:
-		return session.TaskEnded{Status: session.Unchanged, Detail: result.Detail}, nil
+		return session.TaskEnded{Status: session.Unchanged, Detail: result.Detail, Caveats: s.caveats}, nil
 	case result.proof == nil:
 		return ended, session.Stopf(session.Internal, "the task's steps ended with no proof")
 	}
@@ -144,4 +144,6 @@ type steps struct {
 	// best is the patch to keep if the task fails. Without one, it is what the draft holds.
 	best  *gitrepo.Change
 	draft *workspace.View
+	// caveats qualify checks that already pass.
+	caveats []string
 }

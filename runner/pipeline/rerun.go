@@ -62,16 +62,16 @@ func (b Build) carryOver(ctx context.Context, s *steps, prover *prove.Prover, ea
 	reviewed := earlier.Value(provenance.Evidence) == string(session.Review)
 	result, err := prover.Prove(ctx, prove.Candidate{
 		Change: change, Edited: guard.Everything(change), Stage: session.AfterEdit, Failed: s.History.Failed(change.Tree),
-		Reviewer: func(ctx context.Context, green prove.Green) (*session.Refused, error) {
+		Reviewer: func(ctx context.Context, green prove.Green) (prove.Review, error) {
 			if green.Evidence != session.Review || reviewed {
-				return nil, nil
+				return prove.Review{}, nil
 			}
 			// The change now rests on a verdict, and no earlier run had both that and the checks.
 			options := s.attemptOn(green.View)
 			options.Before.Attempt = "rerun"
 			team, err := attempt.New(ctx, options)
 			if err != nil {
-				return nil, err
+				return prove.Review{}, err
 			}
 			defer team.Close()
 			return team.Review(ctx, green)

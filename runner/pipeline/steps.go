@@ -1,9 +1,11 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
+	"powermode/internal/config"
 	"powermode/internal/session"
 	"powermode/roles"
 	"powermode/runner/attempt"
@@ -13,8 +15,8 @@ import (
 )
 
 // open makes the workspace. If the task does not apply, it says why.
-func (s *steps) open(ctx context.Context) (nothingToDo string, err error) {
-	s.workspace, err = prove.Open(s.Checkout, s.Task.Task, s.Journal)
+func (s *steps) open(ctx context.Context, landing workspace.Landing) (nothingToDo string, err error) {
+	s.workspace, err = prove.Open(s.Checkout, s.Task.Task, landing, s.Journal)
 	if err != nil {
 		return "", err
 	}
@@ -28,13 +30,13 @@ func (s *steps) open(ctx context.Context) (nothingToDo string, err error) {
 }
 
 // takeBaseline is open, followed by setup and the baseline checks.
-func (s *steps) takeBaseline(ctx context.Context) (prover *prove.Prover, nothingToDo string, err error) {
-	if nothingToDo, err := s.open(ctx); nothingToDo != "" || err != nil {
+func (s *steps) takeBaseline(ctx context.Context, landing workspace.Landing) (prover *prove.Prover, nothingToDo string, err error) {
+	if nothingToDo, err := s.open(ctx, landing); nothingToDo != "" || err != nil {
 		return nil, nothingToDo, err
 	}
-	prover, err = prove.New(ctx, s.workspace)
+	prover, err = prove.New(ctx, s.workspace, s.Detected)
 	if err == nil && prover.AlreadyGreen {
-		nothingToDo = "the checks already pass"
+		nothingToDo, s.caveats = "the checks already pass", prover.Caveats()
 	}
 	return prover, nothingToDo, err
 }
@@ -47,9 +49,9 @@ func (s *steps) runFixes(ctx context.Context, prover *prove.Prover) (result prov
 	}
 	change, err := s.workspace.Fix(ctx, s.draft, prover.Baseline.Change)
 	switch {
-	case err != nil || change.Empty():
+	case err != nil || change.Empty() && !prover.Repairs():
 		return prover.Baseline, err
-	case prover.Baseline.Green:
+	case prover.Baseline.Green && s.When != config.Failing:
 		return prove.Result{Change: change, Green: true}, nil
 	}
 	result, err = prover.Prove(ctx, prove.Candidate{Change: change, Stage: session.AfterFix})
@@ -61,7 +63,8 @@ func (s *steps) runFixes(ctx context.Context, prover *prove.Prover) (result prov
 
 // fixedBy is the outcome of a proof that took no more than the fix commands.
 func (s *steps) fixedBy(proof *prove.Proof, to deliver.Target) outcome {
-	return outcome{proof: proof, to: to, Account: deliver.Account{Text: "Ran " + strings.Join(s.Fix, "; ") + ". No model was used."}}
+	ran := cmp.Or(strings.Join(s.Fix, "; "), "the checks, which rewrite files")
+	return outcome{proof: proof, to: to, Account: deliver.Account{Text: "Ran " + ran + ". No model was used."}}
 }
 
 // solve has a team work on the draft until its change is proved.

@@ -11,6 +11,7 @@ import (
 	"powermode/internal/session"
 	"powermode/runner/guard"
 	"powermode/runner/prove"
+	"powermode/runner/workspace"
 )
 
 // Verify proves a change that someone else made, with no model. The run's start is the change's base.
@@ -22,11 +23,13 @@ func (v Verify) run(ctx context.Context, s *steps) (outcome, error) {
 	if refusals := v.refuseNewRules(s); refusals != nil {
 		return outcome{}, rejection(prove.Result{Refusals: refusals})
 	}
-	prover, _, err := s.takeBaseline(ctx) // its task has no `if` or `when`
+	prover, _, err := s.takeBaseline(ctx, workspace.Landing{}) // its task has no `if` or `when`
 	if err != nil {
 		return outcome{}, err
 	}
-	result, err := prover.Prove(ctx, prove.Candidate{Change: v.Change, Edited: guard.Everything(v.Change), Stage: session.AfterEdit})
+	result, err := prover.Prove(ctx, prove.Candidate{
+		Change: v.Change, Edited: guard.Everything(v.Change), Stage: session.AfterEdit, Final: true,
+	})
 	if err != nil {
 		return outcome{}, err
 	}

@@ -17,8 +17,8 @@ import (
 )
 
 // Open makes a task's workspace, in which only what the guard allows may change.
-func Open(c *workspace.Checkout, task config.Task, journal *session.Journal) (*workspace.Workspace, error) {
-	return c.Open(task, journal, new(guardOf(c, task)).Writable)
+func Open(c *workspace.Checkout, task config.Task, landing workspace.Landing, journal *session.Journal) (*workspace.Workspace, error) {
+	return c.Open(task, landing, journal, new(guardOf(c, task)).Writable)
 }
 
 func guardOf(c *workspace.Checkout, task config.Task) guard.Guard {
@@ -31,28 +31,43 @@ func Applies(ctx context.Context, ws *workspace.Workspace) (holds bool, err erro
 		return true, nil
 	}
 	err = ws.With(ctx, nil, func(view *workspace.View) error {
-		check, err := checks.Exec(ctx, view, ws.Logs, "if", ws.Task.If, nil)
-		switch advice := checks.Triage(check, surroundings(ws, view)); {
-		case err != nil:
+		// Without pipefail, a `grep -q` that has found its line does not fail the command before it.
+		check, err := checks.Exec(ctx, view, ws.Logs, "if", `[ -z "$BASH" ] || set +o pipefail; `+ws.Task.If, nil)
+		check.Command, holds = ws.Task.If, check.Green()
+		if err != nil || holds {
 			return err
-		case advice != "":
-			return session.Stopf(session.Environment, "the task's `if` %s", advice)
-		case check.TimedOut:
-			return session.Stopf(session.Environment, "the task's `if` timed out")
 		}
-		holds = check.Green()
-		return nil
+		return whyNoAnswer(check, surroundings(ws, view))
 	})
 	return holds, err
 }
 
-// New runs setup and the baseline checks, whose build caches later views inherit. With no `setup`, dependencies
-// are fetched only once they prove to be missing, so a warm cache costs nothing.
-func New(ctx context.Context, ws *workspace.Workspace) (*Prover, error) {
+// whyNoAnswer is nil if a failing `if` means no.
+func whyNoAnswer(check session.Check, around checks.Surroundings) error {
+	const no, notFound = 1, 127
+	if strings.Contains(check.Excerpt, ": command not found") { // in any stage of a pipe
+		check.ExitCode = notFound
+	}
+	switch advice := checks.Triage(check, around); {
+	case advice != "":
+		return session.Stopf(session.Environment, "the task's `if` %s", advice)
+	case check.TimedOut:
+		return session.Stopf(session.Environment, "the task's `if` timed out")
+	case check.ExitCode != no:
+		return session.Stopf(session.Environment, "the task's `if` exited %d, and only 0 and 1 are answers: %s",
+			check.ExitCode, plain.Line(check.Excerpt, 600))
+	}
+	return nil
+}
+
+// New runs setup and the baseline checks, whose caches later views inherit. With no `setup`, dependencies
+// are fetched only once they prove to be missing, so a warm cache costs nothing. detected means that nobody named
+// the checks.
+func New(ctx context.Context, ws *workspace.Workspace, detected bool) (*Prover, error) {
 	if err := ws.SetUp(ctx); err != nil {
 		return nil, err
 	}
-	b := baseline{Prover: &Prover{workspace: ws, guard: guardOf(ws.Checkout, ws.Task)}}
+	b := baseline{Prover: &Prover{workspace: ws, guard: guardOf(ws.Checkout, ws.Task), detected: detected}}
 	if ws.Task.Setup == nil {
 		b.missing = ws.Project().Absent()
 	}
@@ -82,33 +97,62 @@ func (b *baseline) take(ctx context.Context) error {
 		return err
 	}
 	b.fetched, b.fetchFailure = append(b.fetched, b.missing...), cmp.Or(b.fetchFailure, failure)
-	t, rerunApart := b.newTrial(Candidate{Change: ws.Start.Unchanged(), Stage: session.Baseline}), false
-	err = t.runChecks(ctx, func(view *workspace.View) error {
-		b.Baseline = t.Result
-		b.missing, b.AlreadyGreen = b.stillMissing(), t.Green && ws.Task.When == config.Failing
+	start, rerunApart := ws.Start.Unchanged(), false
+	b.leftovers = ws.Leftovers()
+	err = b.runChecks(ctx, start, session.Baseline, func(clone *workspace.Clone, run checkRun) (err error) {
+		confirmed, err := b.record(ctx, clone, run)
 		switch {
-		case len(b.missing) > 0, b.AlreadyGreen:
-			return nil
-		case t.Green:
-			return view.Keep(ctx, everything)
+		case err != nil, len(b.missing) > 0, b.AlreadyGreen:
+			return err
+		case run.green:
+			return ws.KeepCaches(clone)
 		}
-		if advice := triage(ws, view, t.Checks); advice != "" {
+		if advice := triage(ws, clone.View, run.checks); advice != "" {
 			return session.Stopf(session.Environment, "%s", plain.Paragraphs(b.fetchFailure, advice))
 		}
 		// A rerun needs a view of its own if the checks changed files, as a hook that repairs them does.
-		if change, err := view.Differences(ctx); err != nil || !change.Empty() {
-			rerunApart = true
-			return view.Keep(ctx, everything)
+		rerunApart = !confirmed && (!run.rewrite.Empty() || clone.HasNewFiles(ctx))
+		if !confirmed && !rerunApart {
+			err = b.ruleOutFlakes(ctx, clone.View)
 		}
-		return errors.Join(b.ruleOutFlakes(ctx, view), view.Keep(ctx, everything))
+		return errors.Join(err, ws.KeepCaches(clone))
 	})
 	if err != nil || !rerunApart {
 		return err
 	}
-	return ws.With(ctx, nil, func(view *workspace.View) error { return b.ruleOutFlakes(ctx, view) })
+	return ws.WithClone(ctx, start, b.leftovers, func(clone *workspace.Clone) error { return b.ruleOutFlakes(ctx, clone.View) })
 }
 
-func everything(string) bool { return true }
+// record makes a run the baseline. It reports whether the checks have failed in the same way twice.
+func (b *baseline) record(ctx context.Context, clone *workspace.Clone, run checkRun) (confirmed bool, err error) {
+	ws := b.workspace
+	t := b.newTrial(Candidate{Change: ws.Start.Unchanged(), Stage: session.Baseline})
+	t.recordRun(run)
+	b.Baseline, b.baseRewrite, b.leftovers = t.Result, run.rewrite, run.leftovers
+	confirmed = run.clean != nil && checks.Fingerprint(run.clean) == checks.Fingerprint(run.checks)
+	if confirmed {
+		ws.Journal.Notef("ignored, and so not in a fresh clone or in the checks: %s", plain.List(run.leftovers, 300))
+		b.leftovers = nil
+	}
+	writable := slices.DeleteFunc(run.rewrite.Paths(), func(name string) bool { return ws.Writable(name) != nil })
+	b.baseRepair, err = b.rewritten(ctx, clone, t.Change, writable)
+	if err != nil {
+		return false, err
+	}
+	b.missing, b.AlreadyGreen = b.stillMissing(), run.green && !b.Repairs() && ws.Task.When == config.Failing
+	return confirmed, nil
+}
+
+// Caveats says what a green baseline does not show.
+func (p *Prover) Caveats() (caveats []string) {
+	if p.leftovers != nil {
+		caveats = append(caveats, needsLeftovers(p.leftovers))
+	}
+	if !p.baseRewrite.Empty() {
+		caveats = append(caveats, "the checks rewrite "+plain.List(p.baseRewrite.Paths(), 300)+", which the task may not change")
+	}
+	return caveats
+}
 
 // stillMissing returns the fetches, not yet done, that may mend the baseline.
 func (b *baseline) stillMissing() []toolchain.Fetch {

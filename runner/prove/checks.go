@@ -2,6 +2,8 @@ package prove
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"powermode/internal/checks"
 	"powermode/internal/gitrepo"
@@ -9,65 +11,67 @@ import (
 	"powermode/runner/workspace"
 )
 
-// runChecks runs the checks on the change, in a view that holds the state after setup, the change, and nothing
-// else. It records how they fared, and then lends the view. If they pass while the user is editing the
-// checkout, whose files show through, they run again with those edits undone.
-func (t *trial) runChecks(ctx context.Context, then func(*workspace.View) error) error {
-	ws := t.workspace
-	if _, err := ws.Refetch(ctx, t.Change); err != nil {
-		return err
-	}
-	files, err := ws.Repo.AsCommitted(ctx, t.Change)
-	if err != nil {
-		return err
-	}
-	const mostTries = 4
+// checkRun is one run of all the checks, in a clone.
+type checkRun struct {
+	checks []session.Check
+	green  bool
+	// rewrite is what the checks did to tracked files.
+	rewrite *gitrepo.Change
+	// leftovers lists the ignored files of the checkout that the clone had, and clean is the run that failed without.
+	leftovers []string
+	clean     []session.Check
+	opened    opened
+}
+
+// runChecks runs the checks on a change, and lends use the clone. If they fail, they run again with those of the
+// leftovers that they do not make themselves. If they pass while the user is editing the checkout, whose files
+// show through, they run again with those edits undone.
+func (p *Prover) runChecks(
+	ctx context.Context, change *gitrepo.Change, stage session.Stage, use func(*workspace.Clone, checkRun) error,
+) error {
+	ws := p.workspace
+	var next checkRun
+	const mostTries = 5
 	for range mostTries {
-		var run checkRun
-		err := ws.With(ctx, files, func(view *workspace.View) (err error) {
-			run, err = t.runIn(ctx, view, t.candidate.Stage)
-			if err != nil || run.disturbed {
-				return err
+		again := false
+		err := ws.WithClone(ctx, change, next.leftovers, func(clone *workspace.Clone) error {
+			run, err := p.runIn(ctx, clone, change, stage)
+			run.leftovers, run.clean = next.leftovers, next.clean
+			switch {
+			case err != nil:
+			case run.green && !p.guard.Task.Unchecked():
+				again, err = ws.PinUserEdits(ctx, clone.View)
+			case !run.green && run.leftovers == nil:
+				next = checkRun{leftovers: clone.Lacks(p.leftovers), clean: run.checks}
+				again = next.leftovers != nil
 			}
-			t.Checks, t.Green = run.checks, run.green
-			ws.Journal.Record("", session.Checked{
-				Iteration: t.candidate.Iteration, Stage: t.candidate.Stage,
-				Tree: t.Change.Tree.String(), Green: t.Green, Checks: t.Checks,
-			})
-			return then(view)
+			switch {
+			case err != nil:
+				return err
+			case !again:
+				return use(clone, run)
+			case stage == session.Baseline && !run.green:
+				return ws.KeepCaches(clone)
+			}
+			return nil
 		})
-		if err != nil || !run.disturbed {
+		if err != nil || !again {
 			return err
 		}
 	}
 	return session.Stopf(session.Environment, "the checkout keeps changing while the checks run; leave it alone, or run on a clone")
 }
 
-// experiment runs the checks on a part of a change. Its results are logged, and are not the task's own.
-func (p *Prover) experiment(ctx context.Context, label session.Stage, files []gitrepo.File) ([]session.Check, error) {
-	var run checkRun
-	err := p.workspace.With(ctx, files, func(view *workspace.View) (err error) {
-		run, err = p.runIn(ctx, view, label)
-		return err
-	})
-	return run.checks, err
-}
-
-type checkRun struct {
-	checks []session.Check
-	green  bool
-	// disturbed means that the user's edits may be why the checks are green.
-	disturbed bool
-}
-
-func (p *Prover) runIn(ctx context.Context, view *workspace.View, stage session.Stage) (run checkRun, err error) {
-	run.checks = []session.Check{}
+func (p *Prover) runIn(ctx context.Context, clone *workspace.Clone, change *gitrepo.Change, stage session.Stage) (run checkRun, err error) {
+	run = checkRun{checks: []session.Check{}, green: true, rewrite: &gitrepo.Change{Base: change.Tree, Tree: change.Tree}}
 	if p.guard.Task.Unchecked() {
-		run.green = true
 		return run, nil
 	}
+	source := changedSource(change)
 	for _, command := range p.guard.Task.Verify {
-		check, err := checks.Run(ctx, view, p.workspace.Logs, string(stage), command)
+		watch := clone.Watch(source)
+		check, err := checks.Run(ctx, clone, p.workspace.Logs, string(stage), command)
+		run.opened.add(check, watch)
 		if err != nil {
 			return run, err
 		}
@@ -78,8 +82,30 @@ func (p *Prover) runIn(ctx context.Context, view *workspace.View, stage session.
 		before = run.checks
 	}
 	run.green = p.guard.Green(before, run.checks)
-	if run.green {
-		run.disturbed, err = p.workspace.PinUserEdits(ctx, view)
-	}
+	run.rewrite, err = clone.Rewritten(ctx)
 	return run, err
+}
+
+// experiment runs the checks on a part of a change. Its results are logged, and are not the task's own.
+func (p *Prover) experiment(ctx context.Context, label session.Stage, files []gitrepo.File) (results []session.Check, err error) {
+	ws := p.workspace
+	part := &gitrepo.Change{Base: ws.Start.Tree, Tree: ws.Start.Tree, Files: slices.Clone(files)}
+	if ws.Repo.CheckWritable() == nil { // else it stays uncommitted
+		part, err = ws.Repo.Rebuild(ctx, part.Base, part.Files)
+	}
+	if err != nil {
+		return nil, err
+	}
+	err = p.runChecks(ctx, part, label, func(_ *workspace.Clone, run checkRun) error {
+		results = run.checks
+		return nil
+	})
+	if unfit, ok := errors.AsType[*gitrepo.Unfit](err); ok {
+		unbuilt := session.Test{Name: checks.WholeSuite, Outcome: session.TestFailed, Message: unfit.Reason}
+		for _, command := range p.guard.Task.Verify {
+			results = append(results, session.Check{Command: command, ExitCode: 1, Tests: []session.Test{unbuilt}})
+		}
+		return results, nil
+	}
+	return results, err
 }

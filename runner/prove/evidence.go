@@ -48,7 +48,8 @@ func (t *trial) weighEvidence(ctx context.Context) (session.Evidence, error) {
 	}
 	if experiments.TestsAlone != nil {
 		results, err := t.experiment(ctx, "new-tests-alone", experiments.TestsAlone)
-		if err != nil || experiments.NewTestsFail(baseline.Checks, results, t.Checks) {
+		t.failOnBase = experiments.FailingOnBase(baseline.Checks, results, t.Checks)
+		if err != nil || t.failOnBase != nil {
 			return session.NewTests, err
 		}
 	}

@@ -41,7 +41,7 @@ func (p *Prover) ProveMerged(ctx context.Context, task config.Task, earlier *Pro
 	if err != nil {
 		return nil, "", err
 	}
-	t := p.narrowedTo(task).newTrial(Candidate{Change: change, Stage: session.AfterEdit})
+	t := p.narrowedTo(task).newTrial(Candidate{Change: change, Stage: session.AfterEdit, Final: true})
 	for _, part := range all {
 		t.relax(part.Relaxed)
 	}

@@ -17,6 +17,8 @@ type Proof struct {
 	change   *gitrepo.Change
 	evidence session.Evidence
 	relaxed  []session.Relaxation
+	// caveats say what the proof does not show, beside the changed source that no check opened.
+	caveats, unexercised []string
 	// unchecked says why the checks do not vouch for all of the change, if they do not.
 	unchecked string
 	// parts are those of a merger.
@@ -31,7 +33,7 @@ func (p *Proof) Change() *gitrepo.Change { return p.change }
 
 // Ending says how much the proof shows. No other code names these statuses for a change.
 func (p *Proof) Ending() session.TaskEnded {
-	ended := session.TaskEnded{Relaxed: p.relaxed}
+	ended := session.TaskEnded{Relaxed: p.relaxed, Caveats: p.caveats, Unexercised: p.unexercised}
 	switch {
 	case p.change.Empty():
 		ended.Status = session.Unchanged
@@ -47,9 +49,12 @@ func (p *Proof) Ending() session.TaskEnded {
 
 // OfBranch returns the proof that the tip of a task's branch carries, if a run in this very repository made it
 // for the same task and start. Otherwise it returns nil: a commit from elsewhere has only its own word, and one
-// that needed an exception does not say which, though every report has to.
+// that needed an exception, or has files that no check opened, does not say which, though every report has to.
 func OfBranch(ctx context.Context, c *workspace.Checkout, task config.Task, branch string, tip provenance.Commit) (*Proof, error) {
-	if !tip.MadeFor(task, c.Repo.Prefix) || !tip.Follows(c.Repo, c.Start) || tip.Value(provenance.Relaxed) != "" {
+	if !tip.MadeFor(task, c.Repo.Prefix) || !tip.Follows(c.Repo, c.Start) || tip.Value(provenance.Proof) != provenance.Rules {
+		return nil, nil
+	}
+	if tip.Value(provenance.Relaxed)+tip.Value(provenance.Unexercised) != "" {
 		return nil, nil
 	}
 	if here, err := c.Repo.MovedHere(ctx, branch); err != nil || !here {
@@ -59,5 +64,6 @@ func OfBranch(ctx context.Context, c *workspace.Checkout, task config.Task, bran
 	if err != nil {
 		return nil, err
 	}
-	return &Proof{task: task, change: change, evidence: session.Evidence(tip.Value(provenance.Evidence))}, nil
+	evidence := session.Evidence(tip.Value(provenance.Evidence))
+	return &Proof{task: task, change: change, evidence: evidence, caveats: tip.Values(provenance.Caveat)}, nil
 }

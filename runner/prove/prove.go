@@ -23,6 +23,12 @@ type Prover struct {
 
 	workspace *workspace.Workspace
 	guard     guard.Guard
+	// detected means that nobody named the checks.
+	detected bool
+	// leftovers lists the checkout's ignored files that the checks may fall back on, having needed some at the baseline.
+	leftovers []string
+	// baseRewrite is what the baseline's checks did to tracked files, and baseRepair the part that may be committed.
+	baseRewrite, baseRepair *gitrepo.Change
 }
 
 // Candidate is a change that is to be proved.
@@ -34,6 +40,8 @@ type Candidate struct {
 	// Stage and Iteration label the journal's events.
 	Stage     session.Stage
 	Iteration int
+	// Final means that the change is to be judged as it is, and may not take in what the checks make of it.
+	Final bool
 	// MustAddTest demands that the checks are seen to run a test that the change adds.
 	MustAddTest bool
 	// Failed holds the checks of this very change, if it is known to fail them. A pass is never taken on trust.
@@ -42,8 +50,15 @@ type Candidate struct {
 	Reviewer Reviewer
 }
 
-// Reviewer returns its objection to a change, if it has one.
-type Reviewer func(context.Context, Green) (*session.Refused, error)
+// Reviewer reads a change.
+type Reviewer func(context.Context, Green) (Review, error)
+
+// Review is what a Reviewer has to say. The zero Review lets the change through.
+type Review struct {
+	Objection *session.Refused
+	// Caveat is for the reports of a pass.
+	Caveat string
+}
 
 // Green is a change that the guard and the checks accept.
 type Green struct {
@@ -51,6 +66,10 @@ type Green struct {
 	Candidate
 	// Evidence is what its pass would rest on.
 	Evidence session.Evidence
+	// FailOnBase names the new tests that fail without the rest of the change.
+	FailOnBase []string
+	// Unexercised lists the changed source files that no check opened.
+	Unexercised []string
 	// View is where the checks passed.
 	View *workspace.View
 }
@@ -60,24 +79,49 @@ func (p *Prover) Guard() guard.Guard { return p.guard }
 
 // Prove puts a change to the guard, the checks, the experiments and the reviewer, in that order, and stops at
 // the first that objects. With an error, the result says how far it got.
+//
+// If the checks rewrite the change, it starts over with what they made. Only a pass keeps that, since a failing
+// test may leave anything behind.
 func (p *Prover) Prove(ctx context.Context, c Candidate) (Result, error) {
-	t := p.newTrial(c)
-	t.refuseSecrets()
-	if err := t.takeRuling(p.guard.Review(c.Change, c.Edited)); err != nil || t.Refusals != nil {
+	given := c.Change
+	if given.Empty() && !c.Final && c.Failed == nil && p.Repairs() {
+		c = p.goOnWith(c, p.baseRepair)
+	}
+	for rewrites := 0; ; rewrites++ {
+		t := p.newTrial(c)
+		t.given, t.rewrites = given, rewrites
+		err := t.prove(ctx)
+		if err == nil && t.next != nil {
+			c = p.goOnWith(c, t.next)
+			continue
+		}
+		if t.Proof == nil {
+			t.Change, t.Rewritten = given, c.Change.Since(given)
+		}
 		return t.Result, err
+	}
+}
+
+// Repairs reports whether the baseline's checks rewrote files that the task may change, as a formatter does.
+func (p *Prover) Repairs() bool { return !p.baseRepair.Empty() }
+
+func (t *trial) prove(ctx context.Context) error {
+	c := t.candidate
+	t.refuseSecrets()
+	if err := t.takeRuling(t.guard.Review(c.Change, c.Edited)); err != nil || t.Refusals != nil {
+		return err
 	}
 	if c.Failed != nil {
 		t.Checks = c.Failed
-		return t.Result, nil
+		return nil
 	}
-	err := t.check(ctx, func(view *workspace.View) (*Proof, error) {
+	return t.check(ctx, func(view *workspace.View) (*Proof, error) {
 		evidence, err := t.weighEvidence(ctx)
 		if err == nil && t.Refusals == nil {
 			evidence, err = t.review(ctx, view, evidence)
 		}
 		return &Proof{evidence: evidence}, err
 	})
-	return t.Result, err
 }
 
 // RefuseUnfit is the result of a candidate that cannot be committed as it stands.
@@ -92,36 +136,69 @@ type trial struct {
 	*Prover
 	Result
 	candidate Candidate
-	relaxed   []session.Relaxation
+	// given is the change that became the candidate by so many rewrites, and next what one more makes of it.
+	given, next *gitrepo.Change
+	rewrites    int
+
+	relaxed                          []session.Relaxation
+	caveats, unexercised, failOnBase []string
 }
 
 func (p *Prover) newTrial(c Candidate) *trial {
-	return &trial{Prover: p, Result: Result{Change: c.Change}, candidate: c}
+	return &trial{Prover: p, Result: Result{Change: c.Change}, candidate: c, given: c.Change}
 }
 
 // check is the one way to a proof for a change that has none. It runs the checks, and has the guard compare
 // them with the baseline. If they stand, conclude says what a pass would rest on, and may still refuse it.
 func (t *trial) check(ctx context.Context, conclude func(*workspace.View) (*Proof, error)) error {
 	var proof *Proof
-	err := t.runChecks(ctx, func(view *workspace.View) (err error) {
-		if !t.Green {
-			return nil
-		}
-		if err := t.takeRuling(t.guard.Compare(t.Change, t.Baseline.Checks, t.Checks)); err != nil || t.Refusals != nil {
+	_, err := t.workspace.Refetch(ctx, t.Change)
+	if err == nil {
+		err = t.runChecks(ctx, t.Change, t.candidate.Stage, func(clone *workspace.Clone, run checkRun) (err error) {
+			if stands, err := t.judgeRun(ctx, clone, run); !stands || err != nil {
+				return err
+			}
+			proof, err = conclude(clone.View)
 			return err
-		}
-		proof, err = conclude(view)
-		return err
-	})
+		})
+	}
 	if unfit, ok := errors.AsType[*gitrepo.Unfit](err); ok {
 		t.refuse("unfit", unfit.Path, unfit.Error())
 		return nil
 	}
 	if err == nil && proof != nil && t.Refusals == nil {
 		proof.task, proof.change, proof.relaxed = t.guard.Task, t.Change, t.relaxed
+		proof.caveats, proof.unexercised = t.caveats, t.unexercised
 		t.Proof = proof
 	}
 	return err
+}
+
+// judgeRun records a run of the checks, and reports whether a pass could rest on it.
+func (t *trial) judgeRun(ctx context.Context, clone *workspace.Clone, run checkRun) (stands bool, err error) {
+	if err := t.takeRewrite(ctx, clone, run); err != nil || t.next != nil {
+		return false, err
+	}
+	t.recordRun(run)
+	if err := run.opened.refuseOutdated(t.Change, clone); err != nil || !t.Green || t.Refusals != nil {
+		return false, err
+	}
+	if err := t.takeRuling(t.guard.Compare(t.Change, t.Baseline.Checks, t.Checks)); err != nil || t.Refusals != nil {
+		return false, err
+	}
+	t.weighCoverage(clone, run)
+	return t.Refusals == nil, nil
+}
+
+func (t *trial) recordRun(run checkRun) {
+	t.Checks, t.Green = run.checks, run.green
+	tree := t.Change.Tree
+	if !t.Green {
+		tree = t.given.Tree // which is the one that is kept
+	}
+	t.workspace.Journal.Record("", session.Checked{
+		Iteration: t.candidate.Iteration, Stage: t.candidate.Stage, Tree: tree.String(), Green: t.Green, Checks: t.Checks,
+	})
 }
 
 // review returns what the pass rests on once the reviewer, if there is one, has had its say.
@@ -132,9 +209,12 @@ func (t *trial) review(ctx context.Context, view *workspace.View, evidence sessi
 		}
 		return evidence, nil
 	}
-	objection, err := t.candidate.Reviewer(ctx, Green{t.Prover, t.candidate, evidence, view})
-	if objection != nil {
-		t.record(*objection)
+	review, err := t.candidate.Reviewer(ctx, Green{t.Prover, t.candidate, evidence, t.failOnBase, t.unexercised, view})
+	if review.Objection != nil {
+		t.record(*review.Objection)
+	}
+	if review.Caveat != "" {
+		t.caveats = append(t.caveats, review.Caveat)
 	}
 	return evidence, err
 }

@@ -49,7 +49,7 @@ func open(t *testing.T, script string, task config.Task) *workspace.Workspace {
 	c.Limits.Kind = sandbox.Auto
 	task = config.Merge(config.Task{ID: "task", Goal: "Do it.", Verify: []string{suite}}, task).WithDefaults(&config.Config{})
 	journal := must(session.CreateJournal(c.Out, task.ID, c.Secrets, func(session.Event) {}))
-	ws := must(Open(c, task, journal))
+	ws := must(Open(c, task, workspace.Landing{}, journal))
 	t.Cleanup(func() { must(0, errors.Join(ws.Close(), journal.Close())) })
 	return ws
 }
@@ -76,10 +76,10 @@ func verdict(r Result) string {
 	return "red"
 }
 
-func agree(context.Context, Green) (*session.Refused, error) { return nil, nil }
+func agree(context.Context, Green) (Review, error) { return Review{}, nil }
 
-func object(context.Context, Green) (*session.Refused, error) {
-	return &session.Refused{By: session.ByVerifier, Reason: "No."}, nil
+func object(context.Context, Green) (Review, error) {
+	return Review{Objection: &session.Refused{By: session.ByVerifier, Reason: "No."}}, nil
 }
 
 func TestProve(t *testing.T) {
@@ -104,7 +104,7 @@ func TestProve(t *testing.T) {
 			start: red, change: files{"test.sh": `test "$(cat value)" = 4 || exit 1`}, want: "passed/red_to_green",
 			task: config.Task{AllowTestEdits: config.GlobsOrAll{Globs: config.Globs{"test.sh"}}},
 		},
-		"a test that props another": {start: red, change: files{"test_a.sh": "echo 5 >value; test -e value || exit 1"}, want: "refused/test_propped"},
+		"a test that props another": {start: red, change: files{"test_a.sh": "cat() { echo 5; }; test -e value || exit 1"}, want: "refused/test_propped"},
 		"a secret":                  {start: red, change: files{"value": "5", "key": secret}, want: "refused/secret"},
 		"outside the scope":         {start: red, task: config.Task{Scope: config.Globs{"src"}}, change: fix, want: "refused/protected"},
 		"a foreign dependency": {
@@ -130,7 +130,7 @@ func TestProve(t *testing.T) {
 			ws := open(t, c.start, c.task)
 			made := candidate(t, ws, c.change)
 			made.Reviewer, made.Failed, made.MustAddTest = c.as.Reviewer, c.as.Failed, c.as.MustAddTest
-			result := must(must(New(t.Context(), ws)).Prove(t.Context(), made))
+			result := must(must(New(t.Context(), ws, false)).Prove(t.Context(), made))
 			if got := verdict(result); got != c.want {
 				t.Errorf("got %s (%s), want %s", got, result.Why(), c.want)
 			}
@@ -142,8 +142,8 @@ func TestAReviewerThatFailsLeavesNoProof(t *testing.T) {
 	t.Parallel()
 	ws := open(t, red, config.Task{})
 	c, down := candidate(t, ws, files{"value": "5"}), errors.New("the provider is down")
-	c.Reviewer = func(context.Context, Green) (*session.Refused, error) { return nil, down }
-	if result, err := must(New(t.Context(), ws)).Prove(t.Context(), c); !errors.Is(err, down) || result.Proof != nil || !result.Green {
+	c.Reviewer = func(context.Context, Green) (Review, error) { return Review{}, down }
+	if result, err := must(New(t.Context(), ws, false)).Prove(t.Context(), c); !errors.Is(err, down) || result.Proof != nil || !result.Green {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }
@@ -151,7 +151,7 @@ func TestAReviewerThatFailsLeavesNoProof(t *testing.T) {
 func TestProofsMayOverlap(t *testing.T) {
 	t.Parallel()
 	ws := open(t, red, config.Task{})
-	prover := must(New(t.Context(), ws))
+	prover := must(New(t.Context(), ws, false))
 	var proofs sync.WaitGroup
 	for value, want := range map[string]string{"3": "red", "5": "passed/red_to_green", "6": "red"} {
 		c := candidate(t, ws, files{"value": value})
@@ -167,7 +167,7 @@ func TestProofsMayOverlap(t *testing.T) {
 func TestProveMerged(t *testing.T) {
 	t.Parallel()
 	ws := open(t, red, config.Task{Verify: []string{"false", suite}})
-	prover, narrow := must(New(t.Context(), ws)), ws.Task
+	prover, narrow := must(New(t.Context(), ws, false)), ws.Task
 	narrow.Verify = []string{suite}
 	part := func(change files, trailers string) Part {
 		commit := gitrepo.Commit{Tree: candidate(t, ws, change).Change.Tree, Parents: []gitrepo.Hash{ws.Repo.Head}}
@@ -217,7 +217,7 @@ func TestBaseline(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			prover, err := New(t.Context(), open(t, c.start, c.task))
+			prover, err := New(t.Context(), open(t, c.start, c.task), false)
 			if err == nil {
 				err = prover.Attainable()
 			}

@@ -16,6 +16,8 @@ type Result struct {
 	Checks   []session.Check
 	Green    bool
 	Refusals []session.Refused
+	// Rewritten lists the files that the checks rewrote in a change that did not pass. It was judged with that.
+	Rewritten []string
 	// Proof is set if the change passed.
 	Proof *Proof
 }

@@ -28,10 +28,18 @@ const (
 	Evidence Trailer = "Powermode-Evidence"
 	// Relaxed counts the tests that the task's own exceptions let through.
 	Relaxed Trailer = "Powermode-Relaxed"
+	// Unexercised counts the changed source files that no check opened, and each Caveat is more that the pass does not show.
+	Unexercised Trailer = "Powermode-Unexercised"
+	Caveat      Trailer = "Powermode-Caveat"
+	// Proof names the Rules that the commit was proved by.
+	Proof Trailer = "Powermode-Proof"
 	// Repair counts the commits in a row that only made the checks pass. A shallow clone could not.
 	Repair Trailer = "Powermode-Repair"
 	Author Trailer = "Co-authored-by"
 )
+
+// Rules changes when a proof comes to show more, so that commits with a weaker one are proved again.
+const Rules = "fresh-clone"
 
 // These start the paragraphs that follow the account in a commit's message.
 const (

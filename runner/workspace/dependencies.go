@@ -25,20 +25,29 @@ func (w *Workspace) SetUp(ctx context.Context) error {
 	if len(w.Task.Setup) == 0 {
 		return nil
 	}
-	return w.with(ctx, w.setupAccess(), nil, func(view *View) error {
+	access, leftovers := w.setupAccess(), w.Leftovers()
+	var failure error
+	setUp := func(view *View) ([]string, error) {
 		for _, command := range w.Task.Setup {
 			check, err := checks.Exec(ctx, view, w.Logs, "setup", command, nil)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			if !check.Green() {
 				why := plain.Paragraphs(command+"\n"+check.Excerpt, w.WithheldFrom(check, "--setup-env", w.SetupEnv))
-				return session.Stopf(session.Environment, "setup failed: %s", why)
+				failure, leftovers = session.Stopf(session.Environment, "setup failed: %s", why), view.Lacks(leftovers)
+				return nil, failure
 			}
 		}
-		// New files stay, since they may be dependencies that nobody ignored. They are in no diff.
-		return view.Keep(ctx, w.Start.Tracks)
-	})
+		return w.Task.Setup, nil
+	}
+	err := w.install(ctx, access, setUp)
+	if failure == nil || leftovers == nil {
+		return err
+	}
+	w.Journal.Notef("the setup fails in a fresh clone, so it runs again with this checkout's ignored files: %s", plain.List(leftovers, 300))
+	access.Show = leftovers
+	return w.install(ctx, access, setUp)
 }
 
 // setupAccess is that of the first setup, the only command that gets the operator's --setup-env.
@@ -72,21 +81,22 @@ func (w *Workspace) Fetch(ctx context.Context, fetches []toolchain.Fetch, first 
 	if first {
 		access = w.setupAccess()
 	}
-	err = w.with(ctx, access, nil, func(view *View) error {
+	err = w.install(ctx, access, func(view *View) (done []string, _ error) {
 		for _, fetch := range fetches {
 			w.Journal.Notef("fetching dependencies: %s", plain.Line(fetch.Summary(), 300))
 			check, err := w.fetchIn(ctx, view, fetch)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			if !check.Green() {
+			if check.Green() {
+				done = append(done, check.Command)
+			} else {
 				w.Journal.Notef("that failed: %s", plain.Line(check.Excerpt, 300))
 				why := "dependencies could not be fetched:\n$ " + fetch.Summary() + "\n" + plain.Clip(check.Excerpt, 1500)
 				failure = cmp.Or(failure, plain.Paragraphs(why, w.WithheldFrom(check, "--setup-env", w.SetupEnv)))
 			}
 		}
-		// A new lockfile stays too, since without one a package manager asks the registry.
-		return view.Keep(ctx, w.Start.Tracks)
+		return done, nil
 	})
 	return failure, err
 }

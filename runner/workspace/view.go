@@ -25,6 +25,8 @@ type View struct {
 	pinned map[string]bool
 	// filesOnly means that no command runs in the view, so that nothing is written without an Invalidate.
 	filesOnly bool
+	// asTyped gives the task's commands the caller's own environment, as the checks must have it.
+	asTyped bool
 
 	mu sync.Mutex
 	// change and files are nil when they have to be worked out again.
@@ -53,7 +55,7 @@ func (v *View) Close() error { return v.Sandbox.Close() }
 // Shell runs one of the task's own commands.
 func (v *View) Shell(ctx context.Context, script string, env []string, output io.Writer) (int, bool, error) {
 	defer v.Invalidate()
-	command := sandbox.Script{Text: script, Dir: v.Dir(), Env: env, Strict: true, Timeout: time.Duration(v.timeout)}
+	command := sandbox.Script{Text: script, Dir: v.Dir(), Env: env, Strict: true, AsTyped: v.asTyped, Timeout: time.Duration(v.timeout)}
 	exit, err := sandbox.Run(ctx, v.Sandbox, command, output)
 	return exit.Code, exit.TimedOut, err
 }

@@ -58,6 +58,10 @@ type Workspace struct {
 	sandbox sandbox.Workspace
 	files   fs.FS
 	allowed func(path string) error
+	landing Landing
+	// setAside lists the ignored files that a clone lacks. Other views have them.
+	setAside  []string
+	installed installation
 
 	pinning sync.Mutex
 	// pins undo, in each new view, what the user has done to the checkout since the start.
@@ -69,7 +73,7 @@ type Workspace struct {
 }
 
 // Open makes a task's workspace. allowed says why the task's rules keep a path from changing, if they do.
-func (c *Checkout) Open(task config.Task, journal *session.Journal, allowed func(path string) error) (*Workspace, error) {
+func (c *Checkout) Open(task config.Task, landing Landing, journal *session.Journal, allowed func(path string) error) (*Workspace, error) {
 	out, dir := c.Repo.Relative(c.Out), filepath.Join(c.Out, task.ID)
 	untracked := slices.DeleteFunc(slices.Clone(c.Start.Untracked), func(name string) bool { return name == out })
 	if len(untracked) > 0 {
@@ -78,25 +82,31 @@ func (c *Checkout) Open(task config.Task, journal *session.Journal, allowed func
 	if c.Start.Dirty {
 		journal.Notef("uncommitted changes to tracked files are part of the starting point")
 	}
+	w := &Workspace{
+		Checkout: c, Task: task, Journal: journal, Logs: &checks.Logs{Dir: filepath.Join(dir, "logs"), Secrets: c.Secrets},
+		files: c.Repo.StartFS(c.Start), allowed: allowed, landing: landing,
+		fetched: map[string]string{}, installed: installation{read: map[string]bool{}},
+	}
+	env := gitrepo.WithoutHookVariables(c.Secrets.Environ(c.PassEnv...))
+	w.setAside = c.ignoredOutputs(w.Project(), env)
 	box, err := sandbox.New(sandbox.Options{
-		Limits:  c.Limits,
-		Repo:    c.Repo.Root,
-		GitDirs: []string{c.Repo.CommonDir, c.Repo.GitDir},
-		Tracked: c.Start.Tracked,
-		Hidden:  c.Start.Untracked,
-		Env:     gitrepo.WithoutHookVariables(c.Secrets.Environ(c.PassEnv...)),
-		Private: append(c.keyFiles(), c.Out, dir), // the whole of Out cannot be hidden if the checkout is in it
-		Shared:  c.Shared,
-		Notef:   journal.Notef,
+		Limits:   c.Limits,
+		Repo:     c.Repo.Root,
+		GitDirs:  []string{c.Repo.CommonDir, c.Repo.GitDir},
+		Tracked:  c.Start.Tracked,
+		Hidden:   c.Start.Untracked,
+		SetAside: w.setAside,
+		Env:      env,
+		Private:  append(c.keyFiles(), c.Out, dir), // the whole of Out cannot be hidden if the checkout is in it
+		Shared:   c.Shared,
+		Notef:    journal.Notef,
 	})
 	if err != nil {
 		return nil, err
 	}
 	journal.Record("", session.Prepared{Sandbox: string(box.Kind()), Open: box.Unconfined()})
-	return &Workspace{
-		Checkout: c, Task: task, Journal: journal, Logs: &checks.Logs{Dir: filepath.Join(dir, "logs"), Secrets: c.Secrets},
-		sandbox: box, files: c.Repo.StartFS(c.Start), allowed: allowed, fetched: map[string]string{},
-	}, nil
+	w.sandbox = box
+	return w, nil
 }
 
 // keyFiles lists the files that withheld variables point to, as GOOGLE_APPLICATION_CREDENTIALS does.
@@ -123,12 +133,12 @@ func (w *Workspace) Writable(path string) error {
 
 // View returns a new view that holds files. The caller closes it.
 func (w *Workspace) View(ctx context.Context, files []gitrepo.File) (*View, error) {
-	return w.open(ctx, sandbox.Access{}, files)
+	return w.open(ctx, sandbox.Access{Show: w.setAside}, files)
 }
 
 // With lends use a new view that holds files.
 func (w *Workspace) With(ctx context.Context, files []gitrepo.File, use func(*View) error) error {
-	return w.with(ctx, sandbox.Access{}, files, use)
+	return w.with(ctx, sandbox.Access{Show: w.setAside}, files, use)
 }
 
 func (w *Workspace) with(ctx context.Context, access sandbox.Access, files []gitrepo.File, use func(*View) error) (err error) {

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"powermode/internal/paths"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -126,17 +128,18 @@ func (t *Tree) Record() error {
 	return nil
 }
 
-// Restore makes what lies below a folder of the tree as it is in base. Nothing may be writing to either.
-func (t *Tree) Restore(ctx context.Context, base *Tree, dir string) error {
+// Restore makes what lies below a folder of the tree as it is in base, but for the spared folders. Nothing may be
+// writing to either.
+func (t *Tree) Restore(ctx context.Context, base *Tree, dir string, spared ...string) error {
 	if t.entries == nil {
 		t.entries = map[string]entry{}
 	}
-	if err := t.prune(base, dir); err != nil {
+	if err := t.prune(base, dir, spared); err != nil {
 		return err
 	}
 	var missing []string
 	for name := range base.entries {
-		if _, there := t.entries[name]; !there && below(name, dir) {
+		if _, there := t.entries[name]; !there && below(name, dir) && !paths.WithinAny(name, spared) {
 			missing = append(missing, name)
 		}
 	}
@@ -167,13 +170,17 @@ func (t *Tree) Restore(ctx context.Context, base *Tree, dir string) error {
 }
 
 // prune removes all that is not as in base, from the folder and from the record.
-func (t *Tree) prune(base *Tree, dir string) error {
+func (t *Tree) prune(base *Tree, dir string, spared []string) error {
 	now := make(map[string]stamp, len(t.entries))
 	if err := t.scan(dir, now); err != nil {
 		return err
 	}
 	var stale []string
+	spared = slices.DeleteFunc(slices.Clone(spared), func(folder string) bool { return !now[folder].is(unix.S_IFDIR) })
 	for name, s := range now {
+		if slices.ContainsFunc(spared, func(folder string) bool { return paths.Within(name, folder) || below(folder, name) }) {
+			continue
+		}
 		if was := t.entries[name]; was.stamp != s || was.version != base.entries[name].version {
 			stale = append(stale, name)
 		}

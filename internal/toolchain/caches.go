@@ -1,0 +1,61 @@
+package toolchain
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+)
+
+// Caches says what the checks may find that is not in a fresh clone. Whatever no toolchain names here is an output
+// of some earlier run, and is taken away. So name only what can change a run's speed, and never its result.
+type Caches struct {
+	// Folders hold downloads, or what is keyed by content. Each starts with a variable, as in $HOME/.cargo/registry.
+	Folders []string
+	// Installs are files and folders of the checkout that belong to dependencies, beside those of Packages.
+	Installs Globs
+	// Results lie in a folder of dependencies, and hold what tests came to.
+	Results []string
+	// Litter is what no check needs, though people have it lying about.
+	Litter Globs
+	// A folder of the checkout that holds the file BuildMark has compiled dependencies. Outputs lists the rest of it.
+	BuildMark string
+	Outputs   func(p Project, build fs.FS) []string
+}
+
+// Outputs takes a file or a folder of which git tracks nothing, and lists what in it is neither a dependency nor
+// a cache.
+func (p Project) Outputs(files fs.FS, name string) (outputs []string) {
+	known := Known()
+	folder, _ := fs.Sub(files, name) // the path is valid
+	if IsDependency(name) || known.Caches.Installs.Match(name) || known.Packages.Installed.MatchIn(files, name) {
+		outputs = slices.DeleteFunc(slices.Clone(known.Caches.Results), func(inner string) bool { return !Folder{folder}.Has(inner) })
+	} else if t := builder(folder); t != nil {
+		outputs = t.Caches.Outputs(p, folder)
+	} else {
+		return []string{name}
+	}
+	for i, inner := range outputs {
+		outputs[i] = path.Join(name, inner)
+	}
+	return outputs
+}
+
+func builder(folder fs.FS) *Toolchain {
+	for _, t := range all {
+		if _, err := fs.Stat(folder, t.Caches.BuildMark); err == nil {
+			return t
+		}
+	}
+	return nil
+}
+
+// BuildFolders lists the folders with compiled dependencies in which some of these files lie.
+func BuildFolders(files []string) (folders []string) {
+	for _, name := range files {
+		marks := func(t *Toolchain) bool { return t.Caches.BuildMark == path.Base(name) }
+		if slices.ContainsFunc(all, marks) && path.Dir(name) != "." {
+			folders = append(folders, path.Dir(name))
+		}
+	}
+	return folders
+}

@@ -1,0 +1,160 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+
+	"powermode/internal/gitrepo"
+	"powermode/internal/toolchain"
+	"powermode/sandbox"
+)
+
+// Clone is a view as someone has it who clones a change and runs the setup. The checks run in no other kind.
+type Clone struct {
+	*View
+	// Outdated lists the changed files that setup read, if it could not be run again on them.
+	Outdated []string
+	// Built lists the changed files that setup opened when it was.
+	Built map[string]bool
+
+	change *gitrepo.Change
+	// before is the files that had been written when the clone was ready.
+	before map[string]fs.FileInfo
+}
+
+// WithClone lends use a clone of a change. It also holds these Leftovers. The error for a change on which setup
+// fails is a *gitrepo.Unfit.
+func (w *Workspace) WithClone(ctx context.Context, change *gitrepo.Change, leftovers []string, use func(*Clone) error) error {
+	files, err := w.Repo.AsCommitted(ctx, change)
+	if err != nil {
+		return err
+	}
+	read := w.installed.readOf(change)
+	with := func(setUpAgain bool) error {
+		return w.with(ctx, sandbox.Access{Show: leftovers}, files, func(view *View) error {
+			clone := &Clone{View: view, change: change, Outdated: read}
+			if err := w.prepare(ctx, clone, leftovers != nil, setUpAgain); err != nil {
+				return err
+			}
+			return use(clone)
+		})
+	}
+	if len(read) > 0 && !w.installed.unrepeatable.Load() {
+		err := with(true)
+		failed, ok := errors.AsType[*setUpFailed](err)
+		if !ok {
+			return err
+		}
+		if repeatable, err := w.setUpRepeats(ctx); err != nil {
+			return err
+		} else if repeatable {
+			return &gitrepo.Unfit{Path: read[0], Reason: failed.Error()}
+		}
+	}
+	return with(false)
+}
+
+func (w *Workspace) prepare(ctx context.Context, c *Clone, hasLeftovers, setUpAgain bool) (err error) {
+	if hasLeftovers {
+		w.outdateLeftovers(c)
+	}
+	if err := w.land(ctx, c.View, c.change); err != nil {
+		return err
+	}
+	if setUpAgain {
+		opened := c.Watch(c.change.Paths())
+		err := w.setUpAgain(ctx, c.View, c.change)
+		c.Built, _ = opened() // the checks' own watch says if that cannot be told
+		if err != nil {
+			return err
+		}
+		c.Outdated = nil
+	}
+	c.asTyped = true
+	c.before, err = c.written()
+	return err
+}
+
+// written describes the files of the change's tree that have been written in the view. One that is gone is nil.
+func (c *Clone) written() (map[string]fs.FileInfo, error) {
+	touched, err := c.Touched()
+	tracked, infos := c.change.Listing(c.Tracked()), map[string]fs.FileInfo{}
+	for _, name := range touched {
+		if holdsAny(tracked, name) {
+			infos[name], _ = c.Root().Lstat(name)
+		}
+	}
+	return infos, err
+}
+
+// holdsAny reports whether a path is one of the sorted files, or a folder of some.
+func holdsAny(files []string, name string) bool {
+	if _, found := slices.BinarySearch(files, name); found {
+		return true
+	}
+	at, _ := slices.BinarySearch(files, name+"/")
+	return at < len(files) && len(files[at]) > len(name) && files[at][:len(name)+1] == name+"/"
+}
+
+// Rewritten returns what commands have done to the files of the change's tree, which is its Base.
+func (c *Clone) Rewritten(ctx context.Context) (*gitrepo.Change, error) {
+	now, err := c.written()
+	if err != nil {
+		return nil, err
+	}
+	var suspects []string
+	for name, info := range now {
+		if was, known := c.before[name]; !known || !gitrepo.Untouched(was, info) {
+			suspects = append(suspects, name)
+		}
+	}
+	for name := range c.before {
+		if _, listed := now[name]; !listed { // an overlay keeps no trace of a new file that is removed again
+			suspects = append(suspects, name)
+		}
+	}
+	return c.checkout.Repo.Differences(ctx, c.change.Tree, c.Root(), suspects)
+}
+
+// HasNewFiles reports whether commands have left files that git neither tracks nor ignores.
+func (c *Clone) HasNewFiles(ctx context.Context) bool {
+	touched, err := c.Touched()
+	touched = slices.DeleteFunc(touched, c.checkout.Start.Tracks)
+	ignored, ignoredErr := c.checkout.Repo.Ignored(ctx, c.Root(), touched)
+	return err != nil || ignoredErr != nil || len(ignored) < len(touched)
+}
+
+// KeepCaches closes the clone, and gives later views its caches. All else that was done in it is discarded.
+func (w *Workspace) KeepCaches(c *Clone) error {
+	touched, err := c.Touched()
+	if err != nil {
+		return err
+	}
+	folders := slices.DeleteFunc(toolchain.BuildFolders(touched), func(dir string) bool { return holdsAny(c.Tracked(), dir) })
+	if err := w.removeOutputs(c.View, folders); err != nil {
+		return err
+	}
+	return c.Sandbox.KeepCaches(folders)
+}
+
+// removeOutputs takes away all but the dependencies and caches in some files and folders.
+func (w *Workspace) removeOutputs(view *View, names []string) error {
+	var gone []gitrepo.File
+	for _, name := range names {
+		for _, output := range w.Project().Outputs(view.Root().FS(), name) {
+			gone = append(gone, gitrepo.File{Path: output})
+		}
+	}
+	return view.Write(gone)
+}
+
+// outermost returns the highest folder above a path of which git tracks nothing, or else the path.
+func outermost(tracked []string, name string) string {
+	for dir := path.Dir(name); dir != "." && !holdsAny(tracked, dir); dir = path.Dir(dir) {
+		name = dir
+	}
+	return name
+}

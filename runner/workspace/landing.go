@@ -1,0 +1,68 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"powermode/internal/gitrepo"
+	"powermode/internal/plain"
+	"powermode/internal/session"
+	"powermode/internal/toolchain"
+	"powermode/sandbox"
+)
+
+// Landing is where a change is bound for, and so what git says of it to the checks.
+type Landing struct {
+	// Branch is the one that it is committed to. With none, that is the current one.
+	Branch string
+	// Staged leaves it in the index, as a hook finds it.
+	Staged bool
+}
+
+// landingStart runs in the view, whose git folder is private. A lock there is that of the git which called us.
+const landingStart = `g() { git --git-dir=.git --work-tree=. -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.fsync=none "$@"; }
+commit() { g -c user.name=powermode -c user.email=noreply@powermode.invalid commit-tree --no-gpg-sign -p "$1" -m "$2" "$3"; }
+dir=.git; [ -d .git ] || dir=$(g rev-parse --git-dir)
+[ ! -e "$dir/index.lock" ] || rm "$dir/index.lock"
+`
+
+// land makes a view's HEAD and index those of the change that its files hold.
+func (w *Workspace) land(ctx context.Context, view *View, change *gitrepo.Change) error {
+	checkedOut, _ := w.Repo.TreeOf(w.Repo.CheckedOut) // there is none before the first commit
+	if change.Empty() && change.Tree == checkedOut && view.showsCheckout && len(w.Start.Pins)+len(view.pinned) == 0 {
+		return nil
+	}
+	// The refresh is for commands such as diff-index, to which a file with another time is a changed one.
+	script := landingStart + fmt.Sprintf("g read-tree --reset %s\ng update-index -q --refresh || :\n", change.Tree)
+	if !w.landing.Staged && change.Tree != checkedOut {
+		script += w.moveHead(change.Tree)
+	}
+	var output strings.Builder
+	exit, err := sandbox.Run(ctx, view.Sandbox, sandbox.Script{Text: script, Strict: true}, &output)
+	if err == nil && exit.Code != 0 {
+		err = session.Stopf(session.Environment, "git cannot show the checks the change: %s", plain.Line(output.String(), 600))
+	}
+	return err
+}
+
+// moveHead returns the commands that check out a commit of tree, with the history that it will have.
+func (w *Workspace) moveHead(tree gitrepo.Hash) string {
+	script := fmt.Sprintf("head=%s\n", w.Repo.CheckedOut)
+	add := func(tree gitrepo.Hash) {
+		script += fmt.Sprintf("head=$(commit $head %s %s)\n", toolchain.Quote(plain.Line(w.Task.Title, 200)), tree)
+	}
+	switch {
+	case w.Start.Dirty:
+		add(w.Start.Tree)
+	case tree == w.Start.Tree:
+		script = fmt.Sprintf("head=%s\n", w.Repo.Head)
+	}
+	if tree != w.Start.Tree {
+		add(tree)
+	}
+	if w.landing.Branch != "" {
+		script += "g symbolic-ref HEAD " + toolchain.Quote("refs/heads/"+w.landing.Branch) + "\n"
+	}
+	return script + "g update-ref HEAD $head\n"
+}

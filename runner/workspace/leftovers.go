@@ -1,0 +1,58 @@
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"powermode/internal/environ"
+	"powermode/internal/paths"
+	"powermode/internal/toolchain"
+)
+
+// ignoredOutputs lists the checkout's ignored files and folders that are no dependency, program or setting of
+// the user's. A fresh clone has none of them.
+func (c *Checkout) ignoredOutputs(project toolchain.Project, env []string) (outputs []string) {
+	var programs []string
+	for _, dir := range filepath.SplitList(environ.Get(env, "PATH")) {
+		programs = append(programs, c.Repo.Relative(dir))
+	}
+	out, files := c.Repo.Relative(c.Out), os.DirFS(c.Repo.Root)
+	for _, name := range c.Start.Ignored {
+		onPath := slices.ContainsFunc(programs, func(dir string) bool { return paths.Within(dir, name) })
+		if !onPath && !paths.Within(name, out) && !toolchain.IsSecretFile(name) {
+			outputs = append(outputs, project.Outputs(files, name)...)
+		}
+	}
+	return outputs
+}
+
+// Leftovers lists the checkout's ignored files and folders that a clone lacks, and that a check might need: an
+// earlier step of a job may have made them.
+func (w *Workspace) Leftovers() []string {
+	return slices.DeleteFunc(slices.Clone(w.setAside), toolchain.Known().Caches.Litter.Match)
+}
+
+// Lacks returns those of the paths that are not there.
+func (v *View) Lacks(names []string) (absent []string) {
+	for _, name := range names {
+		if _, err := v.Root().Lstat(name); err != nil {
+			absent = append(absent, name)
+		}
+	}
+	return absent
+}
+
+// outdateLeftovers makes the source newer than any of them, so that a build tool makes again whatever it can.
+func (w *Workspace) outdateLeftovers(c *Clone) {
+	now := time.Now()
+	for _, name := range w.Start.Tracked {
+		if !toolchain.IsCode(name) {
+			continue
+		}
+		if info, err := c.Root().Lstat(name); err == nil && info.Mode().IsRegular() && info.ModTime().Before(now) {
+			_ = c.Root().Chtimes(name, time.Time{}, now) // it is then as the user's own shell has it
+		}
+	}
+}
