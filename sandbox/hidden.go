@@ -104,7 +104,7 @@ func (h *hiddenFiles) hideIgnored(found *credentials.Found) {
 			continue
 		}
 		h.hideBut(path, kept)
-		if h.absent[path] {
+		if h.absent[path] && !toolchain.Known().Caches.Litter.Match(name) {
 			hidden = append(hidden, name)
 		}
 		if toolchain.IsSecretFile(name) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +23,7 @@ import (
 //
 //	r<i>           the bottom layer of the i-th folder: a symlink to it, or a copy. The checkout is the 0th
 //	h<i>           the layer above, which removes and replaces the hidden files
+//	a, <view>/a    the layer that hides what is set aside: all of it, or what one view does not show
 //	s<n>           a replacement for a file outside those folders
 //	<view>/<i>     the folder's changes in one view
 //	<view>/w<i>    overlayfs's work folder
@@ -49,6 +51,11 @@ type folder struct {
 	// lower lists its layers, topmost first.
 	lower    []string
 	optional bool
+}
+
+// kept counts the layers that views have left, which lie above the hiding layer and the bottom one.
+func (f *folder) kept() int {
+	return slices.IndexFunc(f.lower, func(layer string) bool { return !strings.Contains(layer, "/") })
 }
 
 // fallbackHome is the home folder of a user who has none.

@@ -134,10 +134,10 @@ func (r *reach) toolchainPaths() (names []string) {
 	moved := slices.Collect(maps.Values(credentials.Moved()))
 	for _, name := range slices.Concat(cacheVariables(), known.InstallVariables, known.ReadVariables, systemVariables) {
 		if !slices.Contains(moved, name) || o.home() == "" && !strings.HasPrefix(name, "XDG_") {
-			names = append(names, strings.FieldsFunc(o.getenv(name), func(r rune) bool { return r == ':' })...)
+			names = append(names, filepath.SplitList(o.getenv(name))...)
 		}
 	}
-	return names
+	return append(names, cacheFolders(o.Env)...)
 }
 
 // need opens paths, but for those that would open the user's work with them.

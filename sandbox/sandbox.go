@@ -45,7 +45,9 @@ type Options struct {
 	Tracked []string
 	// Hidden lists paths, relative to Repo, that no view shows.
 	Hidden []string
-	// Pinned lists those that the caller writes or removes in every view, so that the checkout's are not the user's own.
+	// SetAside lists more, which a view shows only if its Access asks for them.
+	SetAside []string
+	// Pinned lists the paths that the caller writes or removes in every view, so that the checkout's are not the user's own.
 	Pinned []string
 	// Env is the environment of commands. It holds no secret.
 	Env []string
@@ -77,6 +79,8 @@ type Access struct {
 	Env []string
 	// FilesOnly promises that the view will run no command but those marked Aside, so it need keep no process.
 	FilesOnly bool
+	// Show lists those of SetAside that the view has, wherever the base state has nothing of its own.
+	Show []string
 }
 
 // View is one state of a workspace, and the commands that run in it.
@@ -93,6 +97,8 @@ type View interface {
 	Touched() ([]string, error)
 	// Keep closes the view, and makes its state the base of the views opened after.
 	Keep() error
+	// KeepCaches is Keep for the toolchains' caches and for these folders of the checkout, and discards the rest.
+	KeepCaches(folders []string) error
 	// Close ends the view's processes and discards its state. After Keep it does nothing.
 	Close() error
 }
@@ -105,6 +111,8 @@ type Command struct {
 	Dir string
 	// Env adds to the workspace's environment.
 	Env []string
+	// AsTyped leaves out the variables that keep programs from waiting for a person, since they can change results.
+	AsTyped bool
 	// A nil stream is /dev/null.
 	Stdin, Stdout, Stderr *os.File
 	// TTY makes Stdin, the far end of a pseudo-terminal, the controlling terminal. What such a program

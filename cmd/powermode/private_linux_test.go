@@ -46,6 +46,13 @@ func TestIgnoredFilesReachNoModelAndNoReport(t *testing.T) {
 	})
 }
 
+func TestAHiddenFileLeavesNoFolderInAClone(t *testing.T) {
+	eachSandbox(t, allKinds, files{".gitignore": "build/\n"}, func(_ *testing.T, c *confined) {
+		c.must(files{"build/.env": "", "build/app": ""}.write(c.repo))
+		c.holds("mkdir build")
+	})
+}
+
 func TestAnAllowedIgnoredFileIsForCommandsAlone(t *testing.T) {
 	eachSandbox(t, allKinds, files{".gitignore": ".env\ndb.conf\n", "calc.sh": calcProject["calc.sh"], "test.sh": calcProject["test.sh"]},
 		func(t *testing.T, c *confined) {

@@ -78,7 +78,7 @@ func Load(root string) (*Config, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return parse(path, text)
+	return parseConfig(path, text)
 }
 
 // Parse is Load for a version of the file that is not on disk. Errors call it by name.
@@ -87,10 +87,10 @@ func Parse(name string, content []byte) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parse(name, text)
+	return parseConfig(name, text)
 }
 
-func parse(path string, text []byte) (*Config, error) {
+func parseConfig(path string, text []byte) (*Config, error) {
 	node, err := parseJSON(text)
 	if err != nil {
 		return nil, inFile(path, err)

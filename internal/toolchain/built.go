@@ -22,7 +22,8 @@ func named(names string) (marks Marks) {
 // IsBuiltFolder reports whether an ignored folder of this machine holds dependencies or build output.
 func IsBuiltFolder(dir string) bool {
 	known := Known()
-	return IsInstalled(filepath.Base(dir)) || known.Sandbox.BuiltFolders.Match(dir) || known.Packages.Installed.Match(dir)
+	return IsDependency(filepath.Base(dir)) || known.Caches.Installs.Match(dir) ||
+		known.Sandbox.BuiltFolders.Match(dir) || known.Packages.Installed.Match(dir)
 }
 
 // IsBuiltFile reports whether an ignored file of the checkout at root is a build's output. Source is, if it says so or
@@ -32,7 +33,7 @@ func IsBuiltFile(root, name string, tracked []string) bool {
 	switch {
 	case IsSecretFile(name) || containsAny(strings.ToLower(path.Base(name)), "secret", "credential"):
 		return false
-	case known.Sandbox.BuiltFiles.Match(name) || known.Packages.Locks.Match(name):
+	case known.Sandbox.BuiltFiles.Match(name) || known.Packages.Locks.Match(name) || known.Caches.Installs.Match(name):
 		return true
 	case isSource(name):
 		return hasOriginal(name, tracked) || saysGenerated(startOf(filepath.Join(root, name)))

@@ -27,6 +27,7 @@ func init() {
 				`No module named|(pytest|ruff|mypy|flake8|black|tox): (command )?not found|Command not found`,
 				`Failed to (download|fetch)|network was disabled|connectivity is disabled`,
 			},
+			CachedOnly:  []string{"PIP_RETRIES=0", "UV_OFFLINE=1"},
 			Unreachable: Patterns{"^error: Failed to download `"}, // uv
 			Install:     installPython, Unmet: unmetPython, Update: updatePython, Installs: true, OfflineEnv: offlineUV,
 		},
@@ -36,6 +37,13 @@ func init() {
 			Programs:  strings.Fields("python python3 pip pytest ruff mypy flake8 black tox uv poetry"),
 			NoProgram: Patterns{`python[\d.]*: No module named (\w+)$`},
 			Needed:    Globs{"*.py"}, NoModule: map[string]string{"No module named": ".py"},
+		},
+		Caches: Caches{
+			Folders: []string{
+				"$XDG_CACHE_HOME/pip", "$PIP_CACHE_DIR", "$XDG_CACHE_HOME/uv", "$UV_CACHE_DIR", "$XDG_CACHE_HOME/pre-commit",
+			},
+			Installs: Globs{"*.egg-info", ".eggs", ".python-version", "uv.lock", "poetry.lock"},
+			Litter:   Globs{"__pycache__", "*.pyc", ".*_cache", ".coverage", "htmlcov", ".hypothesis"},
 		},
 		Tests: Tests{
 			Files: Patterns{`^conftest\.py$`}, Defined: true, Language: pythonLanguage, Shared: Globs{"conftest.py"},
@@ -76,9 +84,9 @@ func init() {
 				.local/share/virtualenv .local/share/virtualenvs .local/share/hatch .local/share/pdm
 				.cache/pdm .rye .conda/envs .conda/pkgs .mamba micromamba .pixi .cache/rattler
 				.cache/pre-commit .config/ruff .cache/torch nltk_data`),
-			BuiltFolders: append(named("__pycache__ __pypackages__ .eggs .tox .nox .pixi wheelhouse"),
-				Marks{{Holds: "PKG-INFO"}, {Holds: "METADATA"}, {Holds: "conda-meta"}}...),
-			BuiltFiles: strings.Fields("*.pyc *.pyd *.pyi *.whl *.egg _version.py *_pb2.py *_pb2_grpc.py .python-version"),
+			BuiltFolders: append(named("__pycache__ __pypackages__ .tox .nox .pixi wheelhouse"),
+				Marks{{Holds: "METADATA"}, {Holds: "conda-meta"}}...),
+			BuiltFiles: strings.Fields("*.pyc *.pyd *.pyi *.whl *.egg _version.py *_pb2.py *_pb2_grpc.py"),
 
 			Secrets:           []string{".pypirc", ".python_history", ".local/share/python_keyring"},
 			Registries:        []string{".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/auth.toml"},

@@ -7,7 +7,7 @@ type Sandbox struct {
 	// Kept, and no more of the home folder.
 	Home []string
 	// BuiltFolders and BuiltFiles are the ignored ones that hold dependencies or build output, beside what
-	// Packages knows. No command or tool sees any other ignored file.
+	// Packages and Caches know. No command or tool sees any other ignored file.
 	BuiltFolders Marks
 	BuiltFiles   Globs
 

@@ -90,11 +90,11 @@ func (s *steps) viewBefore(ctx context.Context, before []gitrepo.File) (*workspa
 // checksToExplain is takeBaseline, less the setup that an agent which runs nothing has no use for.
 func (s *steps) checksToExplain(ctx context.Context) (checks []session.Check, nothingToDo string, err error) {
 	if s.Unchecked() && !s.Agents.Lead.HasShell() && len(s.Setup) == 0 {
-		nothingToDo, err = s.open(ctx)
+		nothingToDo, err = s.open(ctx, workspace.Landing{})
 		return nil, nothingToDo, err
 	}
 	var prover *prove.Prover
-	prover, nothingToDo, err = s.takeBaseline(ctx)
+	prover, nothingToDo, err = s.takeBaseline(ctx, workspace.Landing{})
 	if prover != nil {
 		checks = prover.Baseline.Checks
 	}

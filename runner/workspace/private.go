@@ -5,6 +5,8 @@ import (
 
 	"powermode/internal/checks"
 	"powermode/internal/paths"
+	"powermode/internal/plain"
+	"powermode/internal/session"
 )
 
 // Private reports whether a path is one that git ignores, and is neither a dependency nor build output.
@@ -19,4 +21,9 @@ func (w *Workspace) Closed(view *View) checks.Closed {
 		path = w.sandbox.Unreadable(name)
 		return path, !paths.Within(path, w.Repo.Root)
 	}
+}
+
+// setupHints names what a failing setup was not given, and the flags that give it.
+func (w *Workspace) setupHints(view *View, check session.Check) string {
+	return plain.Paragraphs(w.WithheldFrom(check, "--setup-env", w.SetupEnv), w.Closed(view).Hint(check))
 }
