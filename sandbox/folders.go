@@ -84,8 +84,10 @@ func realFolders(names []string) []string {
 		if !filepath.IsAbs(path) {
 			continue
 		}
-		actual, _ := filepath.EvalSymlinks(path)
-		if info, err := os.Stat(actual); err == nil && info.IsDir() && actual != "/" {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			continue
+		}
+		if actual, err := filepath.EvalSymlinks(path); err == nil && actual != "/" {
 			folders = append(folders, actual)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 type hiddenFiles struct {
 	scan
 	*reach
+	home string
 	// absent holds the paths to hide whole.
 	absent map[string]bool
 	// replacements maps files of settings to what is shown in their place: the same, less the credentials.
@@ -37,7 +38,7 @@ func namedReplacement(home string, config credentials.Config) string {
 }
 
 func findHidden(o Options) *hiddenFiles {
-	h := &hiddenFiles{scan: o.Shared.scanOf(o), absent: map[string]bool{}, replacements: map[string][]byte{}}
+	h := &hiddenFiles{scan: o.Shared.scanOf(o), home: o.home(), absent: map[string]bool{}, replacements: map[string][]byte{}}
 	found := credentials.Find(o.homes(), slices.Concat(realFolders(o.GitDirs), h.gitDirs), o.getenv)
 	for _, name := range h.registryFiles {
 		found.AddRegistry(filepath.Join(o.Repo, name))
@@ -51,17 +52,17 @@ func findHidden(o Options) *hiddenFiles {
 		h.absent[filepath.Join(o.Repo, name)] = true
 	}
 	for _, path := range found.Stores {
-		if !o.essential(path) {
+		if !h.essential(path) {
 			h.hideBut(path, h.allowed)
 		}
 	}
 	for _, name := range o.Private {
-		if path, _ := h.follow(name); path != "" && !o.essential(path) {
+		if path, _ := h.follow(name); path != "" && !h.essential(path) {
 			h.absent[path] = true
 		}
 	}
 	for _, config := range found.Configs {
-		if !o.essential(config.Path) && !slices.Contains(h.allowed, config.Path) {
+		if !h.essential(config.Path) && !slices.Contains(h.allowed, config.Path) {
 			h.addConfig(o, config)
 		}
 	}
@@ -131,9 +132,10 @@ func (h *hiddenFiles) hideBut(path string, kept []string) {
 }
 
 // essential reports whether a path cannot be hidden without hiding the work, or the home folder.
-func (o Options) essential(path string) bool {
+func (h *hiddenFiles) essential(path string) bool {
+	o := h.options
 	name, inside := strings.CutPrefix(path, o.Repo+"/")
-	return paths.Within(o.Repo, path) || paths.Within(o.home(), path) || inside && (o.isTracked(name) || o.holdsTracked(name))
+	return paths.Within(o.Repo, path) || inside && (o.isTracked(name) || o.holdsTracked(name)) || paths.Within(h.home, path)
 }
 
 func (h *hiddenFiles) addConfig(o Options, config credentials.Config) {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -62,7 +63,8 @@ func (f *folder) kept() int {
 const fallbackHome = "/run/powermode/home"
 
 func newLayout(options Options, hidden *hiddenFiles) (*layout, error) {
-	l := &layout{options: options, hidden: hidden, mounts: mountPoints(), emptied: slices.Clone(hidden.emptied), home: options.home()}
+	l := &layout{options: options, hidden: hidden, mounts: mountPoints(), home: options.home()}
+	l.emptied = slices.DeleteFunc(slices.Clone(hidden.emptied), l.needsNoMount)
 	l.copied = holdsAny(options.Repo, l.mounts) || hidden.foreign && os.Geteuid() != 0
 	writable := realFolders(slices.Concat(options.GitDirs, hidden.writable))
 	var err error
@@ -84,6 +86,21 @@ func newLayout(options Options, hidden *hiddenFiles) (*layout, error) {
 	l.links = maps.Clone(hidden.links)
 	maps.DeleteFunc(l.links, func(link, _ string) bool { return !hidden.empties(link) })
 	return l, nil
+}
+
+// needsNoMount spares each view the mounts on /mnt, /srv and the like, where they are empty. A mount point may only
+// look so, as an automounter's does.
+func (l *layout) needsNoMount(dir string) bool {
+	if slices.Contains(l.hidden.temporary, dir) || slices.Contains(l.mounts, dir) {
+		return false
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	_, err = folder.Readdirnames(1)
+	return errors.Is(err, io.EOF)
 }
 
 // holdsLayers rules out an overlay, which overlayfs does not write to, and a container's tiny /dev/shm.

@@ -5,7 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"powermode/internal/paths"
 	"powermode/internal/secrets"
@@ -35,7 +36,7 @@ func (r *reach) needPrograms(dependencies []string) {
 	}
 	slices.Sort(dirs)
 	for _, dir := range slices.Compact(dirs) {
-		for _, link := range linksOut(dir) {
+		for _, link := range r.options.Shared.linksOut(dir) {
 			if program, _ := r.follow(link); program != "" && isFile(program) {
 				r.need(link)
 				r.needInstallation(filepath.Dir(program))
@@ -52,20 +53,21 @@ func linksOut(dir string) (links []string) {
 	}
 	defer folder.Close()
 	entries, _ := folder.ReadDir(-1) // unsorted, since /usr/bin has thousands
+	inSystem, buffer := paths.WithinAny(dir, systemFolders), make([]byte, unix.PathMax)
 	for _, entry := range entries {
 		if entry.Type() != fs.ModeSymlink {
 			continue
 		}
-		link := dir + "/" + entry.Name()
-		target, _ := os.Readlink(link) // then it has gone
-		if !strings.Contains(target, "/") {
+		n, err := unix.Readlinkat(int(folder.Fd()), entry.Name(), buffer)
+		if err != nil || !slices.Contains(buffer[:n], '/') {
 			continue
 		}
+		target := string(buffer[:n])
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(dir, target)
 		}
-		if !paths.WithinAny(target, systemFolders) || !paths.WithinAny(dir, systemFolders) {
-			links = append(links, link)
+		if !inSystem || !paths.WithinAny(target, systemFolders) {
+			links = append(links, filepath.Join(dir, entry.Name()))
 		}
 	}
 	return links
@@ -77,14 +79,8 @@ func (r *reach) needInstallation(dir string) {
 	if isProgramFolder(dir) {
 		top = filepath.Dir(dir)
 	}
-	packages := ""
-	for above := dir; above != "/"; above = filepath.Dir(above) {
-		if slices.Contains(toolchain.Known().Packages.Folders, filepath.Base(above)) {
-			packages = above
-		}
-	}
-	switch {
-	case paths.WithinAny(top, r.open) || !r.empties(top) && !paths.WithinAny(top, r.writable) && !paths.Within(top, r.options.Repo):
+	switch packages := installedAbove(dir); {
+	case r.showsWhole(top):
 	case packages != "":
 		r.need(packages)
 	case top == dir || r.holdsWork(top) || slices.Contains(r.writable, top):
@@ -101,4 +97,20 @@ func (r *reach) needInstallation(dir string) {
 			}
 		}
 	}
+}
+
+// showsWhole reports whether a folder is open, or is one of the system's.
+func (r *reach) showsWhole(dir string) bool {
+	pruned := paths.WithinAny(dir, r.writable) || paths.Within(dir, r.options.Repo)
+	return !r.empties(dir) && !pruned || paths.WithinAny(dir, r.open) && !paths.WithinAny(dir, systemFolders)
+}
+
+// installedAbove returns the outermost folder of installed packages that holds dir, or "".
+func installedAbove(dir string) (packages string) {
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		if toolchain.IsInstalled(filepath.Base(dir)) {
+			packages = dir
+		}
+	}
+	return packages
 }

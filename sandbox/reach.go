@@ -14,7 +14,7 @@ import (
 
 // systemFolders hold what the machine has installed, and nobody's work.
 var systemFolders = strings.Fields(`/bin /dev /etc /gnu /lib /lib32 /lib64 /libx32 /nix /opt /proc /sbin /snap /sys
-	/usr /usr/lib /usr/local /usr/share /var/cache /var/lib /var/opt`)
+	/usr /usr/lib /usr/local /usr/share /var/cache /var/db /var/lib /var/opt`)
 
 // systemVariables name what any program may need.
 var systemVariables = strings.Fields(`SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE GIT_SSL_CAINFO GIT_EXEC_PATH
@@ -25,7 +25,8 @@ var systemVariables = strings.Fields(`SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE 
 type reach struct {
 	options Options
 	// emptied folders show nothing but what is open or writable in them.
-	emptied []string
+	// The temporary ones are emptied whatever the operator allows.
+	emptied, temporary []string
 	// writable lists the home folder and the caches. Of one that is not open, only what is open in it stays.
 	writable []string
 	// open lists what is shown whole, and allowed the part of that which the operator has named.
@@ -56,8 +57,9 @@ func ParseReadable(given string) (string, error) {
 // newReach is given the paths that settings name, and the ignored folders that hold dependencies.
 func newReach(o Options, named, dependencies []string) *reach {
 	temporary := o.temporaryFolders()
-	r := &reach{options: o, links: map[string]string{}, writable: o.userFolders(), work: o.workFolders()}
-	r.add(o.Readable, anywhere)
+	r := &reach{options: o, temporary: temporary, links: map[string]string{}}
+	r.writable, r.work = o.userFolders(), append(o.workFolders(), temporary...)
+	r.add(o.Readable, func(string) bool { return true })
 	r.allowed = slices.Clone(r.open)
 	r.emptied = append(r.otherFolders(), temporary...)
 	r.need(r.toolchainPaths()...)
@@ -86,54 +88,49 @@ func (o Options) workFolders() []string {
 			mixed = append(mixed, name)
 		}
 	}
-	folders := slices.Concat(o.temporaryFolders(), []string{o.Repo, "/home", "/srv", "/mnt", "/media", "/var"})
+	folders := []string{o.Repo, "/home", "/srv", "/mnt", "/media", "/var"}
 	for _, home := range o.homes() {
 		folders = append(append(folders, home), realFolders(credentials.Places(home, o.getenv, mixed...))...)
 	}
 	return folders
 }
 
-// otherFolders lists where other people's files and other projects may lie. It opens the system's folders in them.
+// otherFolders lists where other people's files and other projects may lie.
 func (r *reach) otherFolders() (others []string) {
-	top, _ := os.ReadDir("/") // without it no sandbox starts
-	for _, entry := range top {
-		switch path := "/" + entry.Name(); {
-		case slices.Contains(systemFolders, path):
-		case entry.IsDir():
-			others = append(others, path)
-		case entry.Type().IsRegular() && !strings.HasPrefix(path, "/."): // as /.dockerenv says what the system is
-			r.strays = append(r.strays, path)
+	for _, dir := range []string{"/", "/var"} {
+		entries, _ := os.ReadDir(dir) // nor can a command read it
+		for _, entry := range entries {
+			switch path := filepath.Join(dir, entry.Name()); {
+			case path == "/var" || slices.Contains(systemFolders, path):
+			case entry.IsDir():
+				others = append(others, path)
+			case entry.Type().IsRegular() && entry.Name()[0] != '.': // as /.dockerenv says what the system is
+				r.strays = append(r.strays, path)
+			}
 		}
 	}
-	r.add(slices.DeleteFunc(slices.Clone(systemFolders), func(dir string) bool { return !paths.WithinAny(dir, others) }), anywhere)
 	for _, dir := range realFolders([]string{filepath.Dir(r.options.Repo), accountHome()}) {
 		inSystem := paths.WithinAny(dir, systemFolders) && !slices.Contains(systemFolders, dir) && !paths.Within(dir, "/dev")
 		if inSystem && !paths.WithinAny(dir, r.writable) && !isProgramFolder(dir) { // daemon's home is /usr/sbin
 			others = append(others, dir)
 		}
 	}
-	for _, link := range []string{"/var/run", "/var/lock"} {
-		_, links := r.follow(link)
-		r.keep(links)
-	}
 	return others
 }
-
-func anywhere(string) bool { return true }
 
 // toolchainPaths lists the toolchains' programs, caches and settings, whether or not they exist.
 func (r *reach) toolchainPaths() (names []string) {
 	o, known := r.options, needs()
 	inHome := slices.Concat(known.Home, known.Kept, slices.Collect(maps.Keys(known.Downloads)), []string{".config/git"})
 	for _, home := range o.homes() {
-		if home == o.home() || slices.Contains(r.writable, home) {
+		if slices.Contains(r.writable, home) {
 			names = append(names, credentials.Places(home, o.getenv, inHome...)...)
 		}
 	}
 	// Of a folder that stands for a part of the home, Places has found all that is needed.
-	moved := slices.Collect(maps.Values(credentials.Moved()))
+	moved, homeless := slices.Collect(maps.Values(credentials.Moved())), o.home() == ""
 	for _, name := range slices.Concat(cacheVariables(), known.InstallVariables, known.ReadVariables, systemVariables) {
-		if !slices.Contains(moved, name) || o.home() == "" && !strings.HasPrefix(name, "XDG_") {
+		if !slices.Contains(moved, name) || homeless && !strings.HasPrefix(name, "XDG_") {
 			names = append(names, filepath.SplitList(o.getenv(name))...)
 		}
 	}

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -20,9 +22,13 @@ type Shared struct {
 	mu      sync.Mutex
 	scan    scan
 	scanned time.Time
+
+	// links maps folders of programs to a func() []string that returns their linksOut.
+	links sync.Map
 }
 
-// Share starts the first workspace's supervisor, which so gets ready while the caller reads the repository.
+// Share starts the first workspace's supervisor, and a look at PATH, which so get ready while the caller reads the
+// repository.
 func Share(limits Limits) *Shared {
 	s := &Shared{spare: make(chan *supervisor.Supervisor, 1)}
 	go func() {
@@ -32,7 +38,20 @@ func Share(limits Limits) *Shared {
 			s.spare <- spare
 		}
 	}()
+	go func() {
+		for _, dir := range realFolders(filepath.SplitList(os.Getenv("PATH"))) {
+			s.linksOut(dir)
+		}
+	}()
 	return s
+}
+
+func (s *Shared) linksOut(dir string) []string {
+	if s == nil {
+		return linksOut(dir)
+	}
+	links, _ := s.links.LoadOrStore(dir, sync.OnceValue(func() []string { return linksOut(dir) }))
+	return links.(func() []string)()
 }
 
 // Close ends what no workspace has taken.

@@ -160,3 +160,16 @@ func TestHomeThroughASymlink(t *testing.T) {
 		c.holds("grep a=b ~/.npmrc")
 	})
 }
+
+func TestAnMCPServerInAHiddenFolderIsNamed(t *testing.T) {
+	eachSandbox(t, confining, calcProject, func(t *testing.T, c *confined) {
+		server := c.home + "/tools/server"
+		c.sh("mkdir ~/tools; echo '#!/bin/sh' >" + server + "; chmod +x " + server)
+		c.must(files{"mcp.json": `{"mcpServers": {"own": {"command": "` + server + `"}}}`}.write(c.work))
+		c.script(fixCalc)
+		r := c.powermode("run", c.task(calcTask), "--mcp-config", c.work+"/mcp.json")
+		if !strings.Contains(r.stderr, "`--allow-read "+server+"`") {
+			t.Errorf("the flag is not named:\n%s", r.stderr)
+		}
+	})
+}

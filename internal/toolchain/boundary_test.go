@@ -16,11 +16,12 @@ import (
 
 // exceptions maps packages to the words that they may use.
 var exceptions = map[string]string{
-	"cmd/powermode":              ".npmrc ruff",    // examples in help texts
-	"roles/tools":                ".go go",         // examples of a glob, for the model
-	"internal/secrets":           ".npmrc .pypirc", // secret whichever toolchains there are
-	"internal/checks/checkstest": "goflags java",   // only tests use it
-	"internal/repotest":          "java python3",   // likewise
+	"cmd/powermode":              ".npmrc ruff",     // examples in help texts
+	"roles/tools":                ".go go",          // examples of a glob, for the model
+	"runner/deliver":             "pre_commit_home", // the hook runner, whatever the project
+	"internal/secrets":           ".npmrc .pypirc",  // secret whichever toolchains there are
+	"internal/checks/checkstest": "goflags java",    // only tests use it
+	"internal/repotest":          "java python3",    // likewise
 }
 
 // ecosystemWords lists what the toolchains call themselves, their files, their programs and their variables.

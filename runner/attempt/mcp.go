@@ -80,7 +80,10 @@ func (a *Attempt) connect(ctx context.Context, server mcp.Server, link *serverLi
 		return nil
 	}
 	if said, _ := a.Logs.Excerpt(log.Name, 600); said != "" { // the failure is told either way
-		return fmt.Errorf("%w; it wrote: %s", err, plain.Line(said, 800))
+		err = fmt.Errorf("%w; it wrote: %s", err, plain.Line(said, 800))
+	}
+	if hint := a.Closed(a.draft).Hint(session.Check{ExitCode: 1, Excerpt: err.Error()}); hint != "" {
+		err = fmt.Errorf("%w; %s", err, hint)
 	}
 	return err
 }
