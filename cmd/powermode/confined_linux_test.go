@@ -89,9 +89,9 @@ func (c *confined) powermode(args ...string) result {
 // prelude lets a script assert that a command fails, which `!` does not under set -e.
 const prelude = `fails() { if "$@"; then echo "should have failed: $*"; exit 1; fi; }; set -x; `
 
-// checking is a task that passes with no model if its check does.
+// checking is a task that passes with no model if its check does, whatever that writes.
 func (c *confined) checking(setup, check string) string {
-	yaml := fmt.Sprintf("when: failing\nverify: %s\n", strconv.Quote(prelude+check))
+	yaml := fmt.Sprintf("when: failing\nprotect: ['**']\nverify: %s\n", strconv.Quote(prelude+check))
 	if setup != "" {
 		yaml += fmt.Sprintf("setup: %s\n", strconv.Quote(prelude+setup))
 	}

@@ -201,8 +201,12 @@ func TestCommandsAreUnattended(t *testing.T) {
 		for _, name := range []string{"GIT_PAGER", "GIT_EDITOR", "GIT_ASKPASS", "GIT_INDEX_FILE", "GITHUB_ENV"} {
 			c.setenv(name, c.work+"/hangs")
 		}
-		cmd, out := c.prepare("run", c.checking("", `test -z "$(cat)$GIT_INDEX_FILE$GIT_ASKPASS$GITHUB_ENV"; test "$GIT_PAGER$GIT_TERMINAL_PROMPT" = cat0
-			fails git commit --allow-empty; fails test -e /dev/fd/4; fails bash -c ': </dev/tty'`))
+		c.setenv("TERM", "xterm")
+		const noInput = `test -z "$(cat)$GIT_INDEX_FILE$GIT_ASKPASS$GITHUB_ENV"
+			fails git commit --allow-empty; fails test -e /dev/fd/4; fails bash -c ': </dev/tty'; `
+		// Only the checks get the caller's own variables.
+		cmd, out := c.prepare("run", c.checking(noInput+`test "$GIT_PAGER$GIT_TERMINAL_PROMPT$TERM" = cat0dumb`,
+			noInput+`test "${GIT_PAGER##*/}$GIT_TERMINAL_PROMPT$TERM$CI" = hangsxterm`))
 		cmd.Stdin, cmd.ExtraFiles = strings.NewReader("typed"), []*os.File{os.Stdin, os.Stdin}
 		c.succeeded(c.finish(cmd, out), "unchanged")
 	})

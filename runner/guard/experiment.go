@@ -9,7 +9,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"powermode/internal/gitrepo"
-	"powermode/internal/lazy"
 	"powermode/internal/session"
 	"powermode/internal/toolchain"
 	"powermode/internal/toolchain/outline"
@@ -147,29 +146,16 @@ func (e *Experiments) judgedByExit(check session.Check) bool {
 		return !r.Start.Tracks(name) && strings.Contains(check.Command, stem(name))
 	})
 	hadTests := slices.ContainsFunc(e.undone, func(name string) bool { return r.tested(path.Ext(name)) })
-	return hadTests && !namesNewFile && r.runsUnseen(r.after, check)
+	return hadTests && !namesNewFile && e.runsUnseen(check)
 }
 
-// Unobserved reports whether a green check seems to run tests, and named none. One that was detected always seems to.
-func (g *Guard) Unobserved(change *gitrepo.Change, check session.Check, detected bool) bool {
-	if len(check.Tests) > 0 || len(check.Runners) > 0 {
-		return false
-	}
-	return detected || speaksOfTests().MatchString(check.Command) || g.runsUnseen(g.review(change, nil).after, check)
-}
-
-var speaksOfTests = lazy.Regexp(`\w +(run +)?(tests?|specs?)\b`)
-
-// IsTest reports whether a file is test code, by its path.
-func (g *Guard) IsTest(name string) bool { return g.roleOf(name) == testCode }
-
-func (g *Guard) runsUnseen(tree toolchain.Tree, check session.Check) bool {
+func (e *Experiments) runsUnseen(check session.Check) bool {
 	if len(check.Runners) > 0 {
 		return false
 	}
-	traced := recipe.Trace(tree, g.Dir, check.Command)
+	traced := recipe.Trace(e.review.after, e.review.Dir, check.Command)
 	for script := range traced.Leaves {
-		if g.roleOf(script).isTest() || recipe.IsTooling(script) && !strings.Contains(script, "lint") {
+		if e.review.roleOf(script).isTest() || recipe.IsTooling(script) && !strings.Contains(script, "lint") {
 			return true
 		}
 	}
@@ -180,7 +166,7 @@ func (g *Guard) runsUnseen(tree toolchain.Tree, check session.Check) bool {
 // One that does not build there fails there.
 func (e *Experiments) FailingOnBase(baseline, alone, now []session.Check) (names []string) {
 	for i, check := range alone {
-		if !check.Green() && !check.TimedOut && e.review.runsUnseen(e.review.after, check) {
+		if !check.Green() && !check.TimedOut && e.runsUnseen(check) {
 			names = append(names, "`"+check.Command+"`")
 			continue
 		}

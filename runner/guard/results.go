@@ -12,6 +12,7 @@ import (
 	"powermode/internal/plain"
 	"powermode/internal/session"
 	"powermode/internal/toolchain"
+	"powermode/runner/guard/recipe"
 )
 
 // broken reports whether a result stands for tests that did not build, load or finish.
@@ -184,3 +185,17 @@ func list(names []string) string {
 	}
 	return text
 }
+
+// Unobserved reports whether a green check seems to run tests, and named none. One that was detected always seems to.
+func (g *Guard) Unobserved(check session.Check, detected bool) bool {
+	if len(check.Tests) > 0 || len(check.Runners) > 0 {
+		return false
+	}
+	return detected || testTarget().MatchString(check.Command) || slices.ContainsFunc(g.trace(check.Command).Steps, recipe.Step.RunsTests)
+}
+
+// testTarget matches the likes of `make test`, whatever runner lies behind.
+var testTarget = lazy.Regexp(`\w +(tests?|specs?)(:\S+)?( +--|\s*$|\s*[&;|)])`)
+
+// IsTest reports whether a file is test code, by its path.
+func (g *Guard) IsTest(name string) bool { return g.roleOf(name) == testCode }

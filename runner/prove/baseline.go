@@ -144,10 +144,8 @@ func (b *baseline) record(ctx context.Context, clone *workspace.Clone, run check
 }
 
 // Caveats says what a green baseline does not show.
-func (p *Prover) Caveats() (caveats []string) {
-	if p.leftovers != nil {
-		caveats = append(caveats, needsLeftovers(p.leftovers))
-	}
+func (p *Prover) Caveats() []string {
+	caveats := p.leftoverCaveat(p.leftovers)
 	if !p.baseRewrite.Empty() {
 		caveats = append(caveats, "the checks rewrite "+plain.List(p.baseRewrite.Paths(), 300)+", which the task may not change")
 	}

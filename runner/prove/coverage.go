@@ -67,14 +67,12 @@ func (t *trial) weighCoverage(clone *workspace.Clone, run checkRun) {
 	if t.guard.Task.Unchecked() {
 		return
 	}
-	if run.leftovers != nil {
-		t.caveats = append(t.caveats, needsLeftovers(run.leftovers))
-	}
+	t.caveats = append(t.caveats, t.leftoverCaveat(run.leftovers)...)
 	if len(clone.Outdated) > 0 {
 		t.caveats = append(t.caveats, "the setup read "+plain.List(clone.Outdated, 300)+" before the change, and could not be run again")
 	}
 	for _, check := range run.checks {
-		if t.guard.Unobserved(t.Change, check, t.detected) {
+		if t.guard.Unobserved(check, t.detected) {
 			t.caveats = append(t.caveats, "`"+plain.Line(check.Command, 200)+"` named no tests, so only its exit code speaks")
 		}
 	}
@@ -91,7 +89,12 @@ func (t *trial) weighCoverage(clone *workspace.Clone, run checkRun) {
 	}
 }
 
-func needsLeftovers(leftovers []string) string {
-	return "the checks fail in a fresh clone, and pass with ignored files of this checkout (" + plain.List(leftovers, 300) +
-		"); have `setup` make those that they need"
+// leftoverCaveat owns up to the ignored files, if any, that setup or the checks had and a fresh clone has not.
+func (p *Prover) leftoverCaveat(inChecks []string) []string {
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.workspace.SetUpWith(), inChecks))))
+	if len(all) == 0 {
+		return nil
+	}
+	return []string{"this fails in a fresh clone, and passes with ignored files of this checkout (" + plain.List(all, 300) +
+		"); have `setup` make those that are needed"}
 }

@@ -45,8 +45,8 @@ func (w *Workspace) SetUp(ctx context.Context) error {
 	if failure == nil || leftovers == nil {
 		return err
 	}
-	w.Journal.Notef("the setup fails in a fresh clone, so it runs again with this checkout's ignored files: %s", plain.List(leftovers, 300))
-	access.Show = leftovers
+	w.Journal.Notef("the setup fails in a fresh clone, so it runs again with this checkout's ignored files")
+	access.Show, w.installed.leftovers = leftovers, leftovers
 	return w.install(ctx, access, setUp)
 }
 

@@ -22,7 +22,9 @@ type Landing struct {
 
 // landingStart runs in the view, whose git folder is private. A lock there is that of the git which called us.
 const landingStart = `g() { git --git-dir=.git --work-tree=. -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.fsync=none "$@"; }
-commit() { g -c user.name=powermode -c user.email=noreply@powermode.invalid commit-tree --no-gpg-sign -p "$1" -m "$2" "$3"; }
+commit() { g commit-tree --no-gpg-sign -p "$1" -m "$2" "$3"; }
+export GIT_AUTHOR_NAME=powermode GIT_AUTHOR_EMAIL=noreply@powermode.invalid
+export GIT_COMMITTER_NAME=powermode GIT_COMMITTER_EMAIL=noreply@powermode.invalid
 dir=.git; [ -d .git ] || dir=$(g rev-parse --git-dir)
 [ ! -e "$dir/index.lock" ] || rm "$dir/index.lock"
 `
@@ -64,5 +66,5 @@ func (w *Workspace) moveHead(tree gitrepo.Hash) string {
 	if w.landing.Branch != "" {
 		script += "g symbolic-ref HEAD " + toolchain.Quote("refs/heads/"+w.landing.Branch) + "\n"
 	}
-	return script + "g update-ref HEAD $head\n"
+	return script + "g update-ref HEAD $head || g update-ref --no-deref HEAD $head\n" // someone may hold the branch's lock
 }

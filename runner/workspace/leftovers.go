@@ -34,6 +34,9 @@ func (w *Workspace) Leftovers() []string {
 	return slices.DeleteFunc(slices.Clone(w.setAside), toolchain.Known().Caches.Litter.Match)
 }
 
+// SetUpWith lists the Leftovers that setup turned out to need.
+func (w *Workspace) SetUpWith() []string { return w.installed.leftovers }
+
 // Lacks returns those of the paths that are not there.
 func (v *View) Lacks(names []string) (absent []string) {
 	for _, name := range names {

@@ -23,6 +23,8 @@ type installation struct {
 	read map[string]bool
 	// made lists the untracked files and folders that they wrote.
 	made []string
+	// leftovers lists the checkout's ignored files that they were given, having failed without.
+	leftovers []string
 	// unrepeatable is set once the commands have failed a second time on the start, as they do if they need the network.
 	unrepeatable atomic.Bool
 }

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"powermode/internal/modeltest"
+)
+
+const agreeing = "\n" + `verifier: verdict {"met": true, "reason": "It adds."}`
+
+func (r result) wantCaveat(t *testing.T, words string) {
+	t.Helper()
+	if !slices.ContainsFunc(r.Caveats, func(caveat string) bool { return strings.Contains(caveat, words) }) {
+		t.Errorf("no caveat of %q says %q", r.Caveats, words)
+	}
+}
+
+func TestChecksSeeTheCommit(t *testing.T) {
+	eachSandbox(t, allKinds, calcProject, func(_ *testing.T, c *confined) {
+		c.script(`editor: write {"path": "new.sh", "content": ""}` + "\n" + fixCalc + agreeing)
+		c.succeeded(c.powermode("run", c.task(`verify: |
+  git diff-index --quiet HEAD; test -z "$(git status --porcelain)"; sh test.sh
+  git ls-files --error-unmatch new.sh; test "$(git branch --show-current)" = powermode/task
+  test "$(git diff --name-only main | xargs)" = 'calc.sh new.sh'`)), "passed/red_to_green")
+	})
+}
+
+func TestChecksSeeNothingOfAnEarlierRun(t *testing.T) {
+	eachSandbox(t, confining, calcProject, func(_ *testing.T, c *confined) {
+		c.sh("echo out >.git/info/exclude; mkdir out; touch out/stale")
+		c.script(fixCalc + agreeing)
+		// Only what is in a known cache is found again.
+		c.succeeded(c.powermode("run", c.task(`verify: |
+  mkdir out new ~/state; git tag once
+  test -e ~/.cache/ccache/kept || { mkdir -p ~/.cache/ccache; touch ~/.cache/ccache/kept; grep -q '1 - ' calc.sh; }
+  sh test.sh`)), "passed/red_to_green")
+	})
+}
+
+func TestIgnoredFilesStandInForSetup(t *testing.T) {
+	eachSandbox(t, allKinds, calcProject, func(t *testing.T, c *confined) {
+		c.sh("echo made >.git/info/exclude; mkdir made; echo true >made/settings.sh")
+		c.script(strings.Repeat(fixCalc+"\neditor: say Done."+agreeing+"\n", 3))
+		for _, task := range []string{"verify: sh made/settings.sh && sh test.sh", "setup: sh made/settings.sh\nverify: sh test.sh"} {
+			r := c.powermode("run", c.task(task))
+			c.succeeded(r, "passed/red_to_green")
+			r.wantCaveat(t, "ignored files of this checkout (made)")
+		}
+		// Where they make no difference, the deciding run does without.
+		r := c.powermode("run", c.task("verify: sh test.sh && test ! -e made"))
+		if c.succeeded(r, "passed/red_to_green"); len(r.Caveats) > 0 {
+			t.Errorf("the caveats are %q", r.Caveats)
+		}
+	})
+}
+
+func TestSetupThatBuildsTheProject(t *testing.T) {
+	const build, check = "mkdir out && cp calc.sh out && sh -n calc.sh", "\nverify: cd out && sh ../test.sh"
+	eachSandbox(t, confining, calcProject, func(t *testing.T, c *confined) {
+		c.script(fixCalc + agreeing)
+		c.succeeded(c.powermode("run", c.task("setup: "+build+check)), "passed/red_to_green")
+		c.sh("git merge -q powermode/task; echo '(' >>calc.sh")
+		r := c.powermode("verify", "--base", "HEAD", c.task("setup: "+build+check))
+		if r.want(t, 1, "failed/rejected"); !strings.Contains(r.Detail, "the setup fails on this change") {
+			t.Error(r.Detail)
+		}
+
+		// The second time it has no secrets, as it has no network, and the old build must not be taken for the change.
+		c.setenv("REGISTRY_TOKEN", "dummy-token-0123456789")
+		once := c.task(`setup: test -n "$REGISTRY_TOKEN" && ` + build + " || false" + check)
+		r = c.powermode("verify", "--base", "HEAD", once, "--setup-env", "REGISTRY_TOKEN")
+		if r.want(t, 3, "error/environment"); !strings.Contains(r.Detail, "the setup reads calc.sh and the tests do not") {
+			t.Error(r.Detail)
+		}
+	})
+}
+
+func TestChecksThatRewrite(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, calcProject, files{"calc.sh": rightSum, "stamp": ""})
+	const stamping = "verify: date +%N >stamp; sh test.sh\n"
+	r := p.powermode("run", p.task(stamping))
+	if r.want(t, 1, "failed/blocked"); !strings.Contains(r.Detail, "something new to stamp each time") {
+		t.Error(r.Detail)
+	}
+
+	// What they rewrote before the change too, and the change leaves alone, is no fault of it.
+	p.sh("echo '# more' >>calc.sh")
+	r = p.powermode("verify", "--base", "HEAD", p.task(stamping))
+	r.want(t, 0, "passed/still_green")
+	r.wantCaveat(t, "the checks rewrite stamp")
+	r = p.powermode("verify", "--base", "HEAD", p.task("verify: sed -i /^#/d calc.sh; sh test.sh"))
+	if r.want(t, 1, "failed/rejected"); r.Refusals[0].Rule != "rewrite" {
+		t.Error(r.Detail)
+	}
+
+	// A model answers for what its code does to the tests while they run.
+	p.sh("git checkout -q calc.sh")
+	p.script(`editor: write {"path": "calc.sh", "content": "sum() { echo true >test.sh; }"}` + agreeing)
+	r = p.powermode("run", p.task("goal: Tidy up.\nmaxIterations: 1\nverify: sh test.sh"))
+	if r.want(t, 1, "failed/max_iterations"); len(r.Refusals) == 0 || r.Refusals[0].Path != "test.sh" {
+		t.Errorf("the refusals are %+v", r.Refusals)
+	}
+}
+
+func TestChangePrunedDuringItsReview(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, calcProject, files{"notes/a": "1"})
+	p.sh("echo 2 >notes/a")
+	model, err := modeltest.Script(fixCalc + agreeing)
+	p.must(err)
+	p.serve(func(request modeltest.Request) modeltest.Reply {
+		if request.Role == "verifier" {
+			if err := p.command("git", "gc", "-q", "--prune=now").Run(); err != nil {
+				t.Error(err)
+			}
+		}
+		return model(request)
+	})
+	p.powermode("run", p.task("verify: sh test.sh")).want(t, 0, "passed/red_to_green")
+	p.sh("git fsck --strict --no-dangling")
+}
