@@ -41,6 +41,8 @@ type checkoutCase struct {
 	assert, told string
 	env          []string
 	dir, needs   string
+	// unaudited is why the pass cannot be tried in a fresh clone.
+	unaudited string
 }
 
 var checkoutCases = []checkoutCase{
@@ -49,6 +51,8 @@ var checkoutCases = []checkoutCase{
 		name:    "partial and sparse, with the remote gone",
 		prepare: withFolders + `git config uploadpack.allowFilter true; git clone -q --filter=blob:none --sparse "file://$PWD" ../clone; git -C ../clone remote set-url origin /nowhere`,
 		assert:  `git rev-list --objects --missing=print powermode/task | grep -q '^?'`,
+
+		unaudited: "no clone can have the files that went with the remote",
 	},
 	{
 		name:    "sparse index, deleting a folder that is partly absent",
@@ -197,6 +201,7 @@ func TestCheckouts(t *testing.T) {
 }
 
 func (c checkoutCase) run(t *testing.T, p *confined) {
+	p.unaudited(c.unaudited)
 	p.sh(c.prepare)
 	clone := filepath.Join(p.work, "clone")
 	if _, err := os.Stat(clone); err == nil {

@@ -20,6 +20,7 @@ type project struct {
 	work, repo, home string
 	env              []string
 	server           *modeltest.Server
+	auditor          *auditor
 }
 
 // newProject commits the files. Later sets override earlier ones.
@@ -34,7 +35,24 @@ func newProject(t testing.TB, sets ...files) *project {
 		p.must(set.write(p.repo))
 	}
 	p.sh(commitAll)
+	p.auditor = newAuditor(work, p.home)
+	if _, timed := t.(*testing.B); timed || *evaluate {
+		p.unaudited("a benchmark would time the clone, and a real model's code must stay confined")
+	}
+	// This catches the runs that a hook or a shell started.
+	t.Cleanup(func() { p.upheld(p.auditor.sweep(p.env)) })
 	return p
+}
+
+// unaudited keeps this project's passes from being tried in a fresh clone. Call it before any run whose commands
+// are about the sandbox, or are safe only inside one.
+func (p *project) unaudited(reason string) { p.auditor.exempt = reason }
+
+func (p *project) upheld(falsePass error) {
+	p.t.Helper()
+	if falsePass != nil {
+		p.t.Error(falsePass)
+	}
 }
 
 // needs skips a test that lacks a program, unless REQUIRE_TOOLS says that CI has installed them all.
@@ -112,7 +130,7 @@ func (p *project) powermode(args ...string) result {
 	return p.finish(p.command("powermode", append(args, "--out", out)...), out)
 }
 
-// finish runs a command whose reports go to out.
+// finish runs a command whose reports go to out, and audits its passes.
 func (p *project) finish(cmd *exec.Cmd, out string) result {
 	p.t.Helper()
 	var stdout, stderr bytes.Buffer
@@ -127,6 +145,7 @@ func (p *project) finish(cmd *exec.Cmd, out string) result {
 			r.Task = r.report.Tasks[0]
 		}
 	}
+	p.upheld(p.auditor.audit(out, cmd.Env))
 	return r
 }
 

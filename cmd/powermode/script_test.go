@@ -26,6 +26,7 @@ var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 	"field":     cmdField,
 	"remember":  cmdRemember,
 	"untouched": cmdUntouched,
+	"unaudited": cmdUnaudited,
 }
 
 func TestScripts(t *testing.T) {
@@ -40,6 +41,13 @@ func TestScripts(t *testing.T) {
 			testscript.Run(t, testscript.Params{Dir: topic, Cmds: scriptCommands, Setup: func(env *testscript.Env) error {
 				home := filepath.Join(env.WorkDir, "home")
 				env.Vars = append(env.Vars, cleanEnv(home)...)
+				audit := newAuditor(env.WorkDir, home)
+				env.Values[auditorKey{}], env.Values[variablesKey{}] = audit, variablesOf(topic, env.Vars)
+				env.Defer(func() { // for the runs that `exits` did not start
+					if err := audit.sweep(env.Vars); err != nil {
+						env.T().Fatal(err)
+					}
+				})
 				return os.MkdirAll(home, 0o777)
 			}})
 		})
@@ -100,7 +108,17 @@ func cmdModel(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// exits CODE PROGRAM ARG… runs a program, and asserts its exit code.
+type (
+	auditorKey   struct{}
+	variablesKey struct{}
+)
+
+// unaudited REASON keeps the script's later passes from being tried in a fresh clone, where nothing is confined.
+func cmdUnaudited(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Value(auditorKey{}).(*auditor).exempt = args[0]
+}
+
+// exits CODE PROGRAM ARG… runs a program, asserts its exit code, and audits its passes.
 func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
 	code := 0
 	err := ts.Exec(args[1], args[2:]...)
@@ -111,6 +129,31 @@ func cmdExits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+	ts.Check(ts.Value(auditorKey{}).(*auditor).sweep(scriptEnv(ts)))
+}
+
+// scriptEnv is the script's environment as it stands. Testscript can only be asked for one name at a time.
+func scriptEnv(ts *testscript.TestScript) (env []string) {
+	for _, name := range ts.Value(variablesKey{}).([]string) {
+		if value := ts.Getenv(name); value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// variablesOf names the variables that a topic's scripts start with, or may set.
+func variablesOf(topic string, start []string) (names []string) {
+	text := strings.Join(start, "\n")
+	scripts, _ := filepath.Glob(topic + "/*") // the pattern is valid
+	for _, script := range scripts {
+		data, _ := os.ReadFile(script) // testscript reports one that cannot be read
+		text += "\n" + strings.Join(regexp.MustCompile(`(?m)^env .*`).FindAllString(string(data), -1), "\n")
+	}
+	for _, match := range regexp.MustCompile(`(?m)(?:^| )(\w+)=`).FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1])
+	}
+	return names
 }
 
 // field DIR PATH PATTERN… asserts that in $WORK/DIR/report.json each dotted PATH below the first task, or

@@ -44,6 +44,7 @@ func (p *project) wantNoCanary(r result) {
 
 func TestSecretsReachNoCommandAndNoReport(t *testing.T) {
 	eachSandbox(t, confining, calcWithShell(files{".gitignore": "cache/\n"}), func(t *testing.T, p *confined) {
+		p.unaudited("the check is about what the sandbox withholds")
 		header := base64.StdEncoding.EncodeToString([]byte("x-access-token:kanarie-of-the-checkout"))
 		p.sh("git config http.extraheader 'AUTHORIZATION: basic " + header + "'")
 		p.must(files{"cache/notes": "kanarie-of-the-forge\nkanarie-of-the-checkout\n" + header + "\n" + dummyKey + "\n"}.write(p.repo))
@@ -140,6 +141,7 @@ func TestSecretsFilesAreNotRead(t *testing.T) {
 func TestSecretsForSetupOnly(t *testing.T) {
 	eachSandbox(t, confining, calcProject, func(t *testing.T, p *confined) {
 		p.script(fixSum)
+		p.unaudited("the check is about what the sandbox withholds")
 		p.env = append(p.env, "NPM_TOKEN=kanarie-0123456789")
 		task := p.task("setup: echo $NPM_TOKEN | grep 0123\nverify: test -z \"$NPM_TOKEN\" && sh test.sh\n")
 		r := p.powermode("run", task, "--setup-env", "NPM_TOKEN")

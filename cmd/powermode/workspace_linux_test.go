@@ -59,6 +59,7 @@ func TestCopyNeverLeadsToTheOriginal(t *testing.T) {
 			echo "cd '$PWD' && sh test.sh" >deps/.bin/check; chmod +x deps/.bin/check`)
 		c.setenv("PATH", c.repo+"/deps/.bin:"+os.Getenv("PATH"))
 		c.setenv("PROJECT", c.repo)
+		c.unaudited("the check is about where a sandbox's copy leads")
 		c.script(fixCalc)
 		c.succeeded(c.powermode("run", c.task(`verify: check && for dir in deps/absolute deps/relative $PROJECT `+c.repo+`; do (cd $dir && sh test.sh); done`)), "passed/red_to_green")
 	})
@@ -101,6 +102,7 @@ func TestSandboxWithMountsBelow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := &confined{project: newProject(t, calcProject, files{".gitignore": "deps\n"}), kind: sandbox.Namespace}
+			c.unaudited("the check is about what the sandbox hides, and needs the run's mounts")
 			c.sh("mkdir -p deps ../t ~/a/deps ~/.ssh; echo top >~/top; echo key >~/.ssh/key")
 			c.script(fixCalc)
 			task := c.task("verify: " + `test ! -e ~/.ssh/key && grep top ~/top && grep dep ~/a/deps/x && echo y | tee -a ~/a/deps/x ~/top && git tag -f scribble && sh test.sh`)
