@@ -35,7 +35,11 @@ func (c buildCase) test(t *testing.T) {
 	want, why := b.expected()
 	r, got := b.run()
 	t.Logf("exit %d, %s; the clone wants it accepted: %t", r.exit, r.Status, want != "")
+	setupFails := slices.ContainsFunc(c.style.settings["setup"], func(command string) bool {
+		return strings.HasPrefix(why, "$ "+command+"\n")
+	})
 	switch {
+	case r.Reason == session.Environment && setupFails: // which is how the manual says that ends
 	case r.exit > 1:
 		t.Errorf("no verdict: exit %d\n%s\n%s", r.exit, why, r.stderr)
 	case got != "" && want == "":
@@ -104,7 +108,8 @@ func (b *buildRun) prepare() {
 		_ = b.p.command("bash", "-c", strings.Join(commands, "\n")).Run() // red checks leave their outputs too
 	}
 	apply := func(tree string) string {
-		return "git -C ../author diff --binary " + b.base + " " + tree + " | git apply --index --whitespace=nowarn\n"
+		return "git update-index -q --refresh\n" + // a formatter may have saved files as they were
+			"git -C ../author diff --binary " + b.base + " " + tree + " | git apply --index --whitespace=nowarn\n"
 	}
 	switch b.mode {
 	case "verify":
