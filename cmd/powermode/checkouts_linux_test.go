@@ -57,7 +57,8 @@ var checkoutCases = []checkoutCase{
 	{
 		name:    "sparse index, deleting a folder that is partly absent",
 		prepare: withFolders + `git sparse-checkout set --cone --sparse-index a/in`,
-		task:    "verify: sh test.sh && test ! -e b\nagent: debugger\n",
+		task:    "verify: sh test.sh\nagent: debugger\n",
+		told:    "the checkout is sparse",
 		model:   `debugger: bash {"command": "rm -r a && sed -i 's/ - / + /' calc.sh"}`,
 		changed: "D\ta/in/f\n" + calcFixed,
 	},

@@ -71,3 +71,6 @@ func hashFile(name string, size int64) Hash {
 	}
 	return hasher.Sum()
 }
+
+// Absent counts the tracked files that a sparse checkout leaves out.
+func (r *Repo) Absent() int { return len(r.absent) }

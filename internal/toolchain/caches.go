@@ -13,7 +13,7 @@ type Caches struct {
 	Folders []string
 	// Installs are files and folders of the checkout that belong to dependencies, beside those of Packages.
 	Installs Globs
-	// Results lie in a folder of dependencies, and hold what tests came to.
+	// Results lie in a folder of dependencies, and hold what builds and tests came to.
 	Results []string
 	// Litter is what no check needs, though people have it lying about.
 	Litter Globs

@@ -48,7 +48,7 @@ func init() {
 				"$HOME/.local/share/pnpm/store", "$XDG_CACHE_HOME/node",
 			},
 			Installs: Globs{".yarn", ".pnp.*", "install-state.gz", "unplugged", "package-lock.json", "yarn.lock", "pnpm-lock.yaml"},
-			Results:  []string{".cache/turbo", ".cache/nx"},
+			Results:  []string{".cache"},
 			Litter:   Globs{".turbo", ".nx", ".wireit", ".eslintcache", "*.tsbuildinfo", ".nyc_output", "coverage"},
 		},
 		Tests: Tests{

@@ -131,7 +131,7 @@ func (b *baseline) record(ctx context.Context, clone *workspace.Clone, run check
 	b.Baseline, b.baseRewrite, b.leftovers = t.Result, run.rewrite, run.leftovers
 	confirmed = run.clean != nil && checks.Fingerprint(run.clean) == checks.Fingerprint(run.checks)
 	if confirmed {
-		ws.Journal.Notef("ignored, and so not in a fresh clone or in the checks: %s", plain.List(run.leftovers, 300))
+		ws.Journal.Notef("the checks run without these, which git ignores: %s", plain.List(ws.Leftovers(), 300))
 		b.leftovers = nil
 	}
 	writable := slices.DeleteFunc(run.rewrite.Paths(), func(name string) bool { return ws.Writable(name) != nil })

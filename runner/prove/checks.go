@@ -23,25 +23,29 @@ type checkRun struct {
 	opened    opened
 }
 
-// runChecks runs the checks on a change, and lends use the clone. If they fail, they run again with those of the
-// leftovers that they do not make themselves. If they pass while the user is editing the checkout, whose files
-// show through, they run again with those edits undone.
+// runChecks runs the checks on a change, and lends use the clone. Some runs do not count:
+//   - One that fails is tried again with those of the leftovers that it did not make itself.
+//   - A pass with a leftover that nothing opened is tried again without it, as that may be a stamp that says "done".
+//   - So is a pass while the user is editing the checkout, whose files show through, without those edits.
 func (p *Prover) runChecks(
 	ctx context.Context, change *gitrepo.Change, stage session.Stage, use func(*workspace.Clone, checkRun) error,
 ) error {
 	ws := p.workspace
 	var next checkRun
-	const mostTries = 5
+	const mostTries = 6
 	for range mostTries {
 		again := false
 		err := ws.WithClone(ctx, change, next.leftovers, func(clone *workspace.Clone) error {
+			watch := clone.WatchLeftovers(next.leftovers)
 			run, err := p.runIn(ctx, clone, change, stage)
 			run.leftovers, run.clean = next.leftovers, next.clean
-			switch {
+			switch opened := watch(); {
 			case err != nil:
+			case run.green && len(opened) < len(run.leftovers):
+				next.leftovers, again = opened, true
 			case run.green && !p.guard.Task.Unchecked():
 				again, err = ws.PinUserEdits(ctx, clone.View)
-			case !run.green && run.leftovers == nil:
+			case !run.green && run.clean == nil:
 				next = checkRun{leftovers: clone.Lacks(p.leftovers), clean: run.checks}
 				again = next.leftovers != nil
 			}

@@ -2,6 +2,7 @@ package prove
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -68,6 +69,9 @@ func (t *trial) weighCoverage(clone *workspace.Clone, run checkRun) {
 		return
 	}
 	t.caveats = append(t.caveats, t.leftoverCaveat(run.leftovers)...)
+	if absent := t.workspace.Repo.Absent(); absent > 0 {
+		t.caveats = append(t.caveats, fmt.Sprintf("the checkout is sparse, so the checks ran without %d of the commit's files", absent))
+	}
 	if len(clone.Outdated) > 0 {
 		t.caveats = append(t.caveats, "the setup read "+plain.List(clone.Outdated, 300)+" before the change, and could not be run again")
 	}

@@ -36,7 +36,7 @@ func (w *Workspace) WithClone(ctx context.Context, change *gitrepo.Change, lefto
 	with := func(setUpAgain bool) error {
 		return w.with(ctx, sandbox.Access{Show: leftovers}, files, func(view *View) error {
 			clone := &Clone{View: view, change: change, Outdated: read}
-			if err := w.prepare(ctx, clone, leftovers != nil, setUpAgain); err != nil {
+			if err := w.prepare(ctx, clone, len(leftovers) > 0, setUpAgain); err != nil {
 				return err
 			}
 			return use(clone)
@@ -59,7 +59,7 @@ func (w *Workspace) WithClone(ctx context.Context, change *gitrepo.Change, lefto
 
 func (w *Workspace) prepare(ctx context.Context, c *Clone, hasLeftovers, setUpAgain bool) (err error) {
 	if hasLeftovers {
-		w.outdateLeftovers(c)
+		w.outdateLeftovers(c.View)
 	}
 	if err := w.land(ctx, c.View, c.change); err != nil {
 		return err

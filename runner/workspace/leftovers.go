@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,14 +50,42 @@ func (v *View) Lacks(names []string) (absent []string) {
 }
 
 // outdateLeftovers makes the source newer than any of them, so that a build tool makes again whatever it can.
-func (w *Workspace) outdateLeftovers(c *Clone) {
+func (w *Workspace) outdateLeftovers(view *View) {
 	now := time.Now()
 	for _, name := range w.Start.Tracked {
 		if !toolchain.IsCode(name) {
 			continue
 		}
-		if info, err := c.Root().Lstat(name); err == nil && info.Mode().IsRegular() && info.ModTime().Before(now) {
-			_ = c.Root().Chtimes(name, time.Time{}, now) // it is then as the user's own shell has it
+		if info, err := view.Root().Lstat(name); err == nil && info.Mode().IsRegular() && info.ModTime().Before(now) {
+			_ = view.Root().Chtimes(name, time.Time{}, now) // it is then as the user's own shell has it
 		}
+	}
+}
+
+// WatchLeftovers is Watch for files and folders. Whatever cannot be watched counts as opened.
+func (v *View) WatchLeftovers(names []string) (opened func() []string) {
+	const mostFiles = 2000
+	inside, all := map[string][]string{}, []string{}
+	for _, name := range names {
+		var files []string
+		err := fs.WalkDir(v.Root().FS(), name, func(file string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.Type() == fs.ModeSymlink || len(files) == mostFiles {
+				return errors.ErrUnsupported
+			}
+			if !entry.IsDir() {
+				files = append(files, file)
+			}
+			return nil
+		})
+		if info, _ := v.Root().Lstat(name); err == nil && info != nil && info.Mode().Type() != fs.ModeSymlink {
+			inside[name], all = files, append(all, files...)
+		}
+	}
+	watch := v.Watch(all)
+	return func() []string {
+		seen, err := watch()
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return err == nil && inside[name] != nil && !slices.ContainsFunc(inside[name], func(file string) bool { return seen[file] })
+		})
 	}
 }

@@ -43,6 +43,9 @@ func (i *installation) readOf(change *gitrepo.Change) []string {
 // install lends run a view, notes what it does there, and keeps that. run returns the commands that succeeded.
 func (w *Workspace) install(ctx context.Context, access sandbox.Access, run func(*View) (commands []string, err error)) error {
 	return w.with(ctx, access, nil, func(view *View) error {
+		if len(access.Show) > 0 {
+			w.outdateLeftovers(view)
+		}
 		opened := view.Watch(w.Start.Tracked)
 		commands, err := run(view)
 		read, unseen := opened()
