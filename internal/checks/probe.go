@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	_ "embed" // for the shim
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -106,11 +107,14 @@ func (p probes) collect(ctx context.Context, view View, found *results) error {
 			_, _ = file.Write(line) // none fails
 		}
 	}}
-	_, _, err := view.Shell(ctx, "cd "+toolchain.Quote(string(p))+`
+	code, _, err := view.Shell(ctx, "cd "+toolchain.Quote(string(p))+`; [ -f results ]
 for file in output.* results *.xml; do [ ! -f "$file" ] || { printf '\n\034%s\n' "$file"; cat "$file"; }; done
-rm -rf `+toolchain.Quote(string(p)), nil, output)
+rm -rf `+toolchain.Quote(string(p))+" || true", nil, output)
 	output.flush()
 	finish()
+	if code != 0 {
+		found.unreadable(recordsFile, errors.New("the check removed or locked that folder, which is in $TMPDIR"))
+	}
 	return err
 }
 
@@ -118,18 +122,18 @@ rm -rf `+toolchain.Quote(string(p)), nil, output)
 func (r *results) probeReader(name string) (file io.Writer, finish func()) {
 	if name == "results" {
 		records := &records{found: r, keys: map[string]int{}}
-		lines := &lineWriter{each: records.line}
+		lines := &lineWriter{each: records.piece}
 		return lines, func() { lines.flush(); records.finish() }
 	}
-	runner, isReport := strings.CutSuffix(name, ".xml")
-	if !isReport {
+	if path.Ext(name) != ".xml" {
 		return r.reader(io.Discard)
 	}
+	runner, _, _ := strings.Cut(name, ".")
 	var xml bytes.Buffer
 	lines := &lineWriter{each: func(line []byte) {
-		if xml.Len() < mostXML {
+		if xml.Len() <= mostXML {
 			xml.Write(line)
 		}
 	}}
-	return lines, func() { lines.flush(); r.readJUnit(runner, &xml) }
+	return lines, func() { lines.flush(); r.readJUnit(runner, runner+".xml", xml.Bytes()) }
 }

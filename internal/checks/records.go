@@ -1,8 +1,10 @@
 package checks
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"powermode/internal/session"
@@ -26,11 +28,33 @@ type records struct {
 	tests []record
 	keys  map[string]int
 	open  []record
+	// partial is the start of a record that comes in pieces.
+	partial []byte
+}
+
+const (
+	// recordsFile is what a failure to read them is listed under.
+	recordsFile = "powermode-probes/results"
+	mostRecord  = 64 << 20
+)
+
+func (r *records) piece(piece []byte) {
+	if len(r.partial) < mostRecord {
+		r.partial = append(r.partial, piece...)
+	}
+	if bytes.HasSuffix(piece, []byte("\n")) {
+		r.line(r.partial)
+		r.partial = r.partial[:0]
+	}
 }
 
 func (r *records) line(line []byte) {
 	var next record
-	if json.Unmarshal(line, &next) != nil {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return
+	}
+	if err := json.Unmarshal(line, &next); err != nil {
+		r.found.unreadable(recordsFile, fmt.Errorf("%w, in %.200q", err, line))
 		return
 	}
 	key := next.Run + " " + next.Key
@@ -52,6 +76,7 @@ func (r *records) line(line []byte) {
 }
 
 func (r *records) finish() {
+	r.line(r.partial)
 	for _, test := range r.tests {
 		if !slices.Contains([]session.TestOutcome{session.TestPassed, session.TestFailed, session.TestSkipped}, test.Outcome) {
 			test.Outcome, test.Message = session.TestFailed, toolchain.NeverFinished

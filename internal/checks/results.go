@@ -75,6 +75,12 @@ func (r *results) Merge(test session.Test) {
 	}
 }
 
+// unreadable lists a failure for results that cannot be read, since a failing test may be among them.
+func (r *results) unreadable(file string, cause error) {
+	message := fmt.Sprintf("the test results in %s cannot be read: %v", file, cause)
+	r.Add(session.Test{Suite: file, Name: WholeSuite, Outcome: session.TestFailed, Message: message})
+}
+
 func (r *results) clean(text string, limit int) string {
 	return plain.Clip(strings.ReplaceAll(plain.Text(r.secrets.Mask(text)), "\n", " "), limit)
 }
@@ -110,6 +116,15 @@ func (r *results) explain(test *session.Test) {
 
 // into completes a check that has ended.
 func (r *results) into(check *session.Check) {
+	for i := range r.tests {
+		// Only the exit code tells a retry that passed from a namesake that did.
+		if test := &r.tests[i]; test.Flaky && test.Outcome == session.TestFailed {
+			test.Flaky = check.ExitCode == 0 && !check.TimedOut
+			if test.Flaky {
+				test.Outcome, test.Message = session.TestPassed, ""
+			}
+		}
+	}
 	slices.Sort(r.runners)
 	check.Runners, check.Tests = r.runners, r.tests
 }

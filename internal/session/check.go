@@ -43,7 +43,9 @@ type Test struct {
 	Suite   string      `json:"suite"`
 	Name    string      `json:"name"`
 	Outcome TestOutcome `json:"outcome"`
-	Message string      `json:"message,omitempty"`
+	// Flaky marks a test that passed when its runner tried it again, within the same check.
+	Flaky   bool   `json:"flaky,omitempty"`
+	Message string `json:"message,omitempty"`
 	// File is relative to the repository's root.
 	File    string  `json:"file,omitempty"`
 	Line    int     `json:"line,omitempty"`

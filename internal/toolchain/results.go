@@ -14,7 +14,7 @@ type Results struct {
 	// Probes are copied to the folder $POWERMODE_PROBES if the repository has a file with one of the Extensions.
 	// The shell script "activate" is sourced before the check, and "NAME.shim" runs in place of the program NAME,
 	// with the PATH that leads to the real one in $outer. Probes report in that folder, in any of three ways:
-	// lines of JSON in "results" (see record, in package checks), "RUNNER.xml", or "output.*" for the Reader.
+	// lines of JSON in "results" (see record, in package checks), "RUNNER.*xml", or "output.*" for the Reader.
 	Probes fs.FS
 	// Reader starts to follow the output of a check that runs in dir. The repository's Files are not sorted.
 	Reader func(found Found, repository Tree, dir string) Reader
@@ -26,7 +26,7 @@ type Results struct {
 type Runner struct {
 	// Select returns the variable, as NAME=value, by which the probes run only the tests of these names.
 	Select func(names []string) string
-	// Reports names folders whose JUnit XML is this runner's.
+	// Reports names folders whose JUnit XML is this runner's, as NAME or, for those in it, NAME/*.
 	Reports []string
 	// FailureCode is its exit code when tests fail, if that is not 1.
 	FailureCode int

@@ -3,6 +3,6 @@ const { appendFileSync } = require('fs');
 const { stringify } = JSON;
 
 module.exports = (run) => (record) => {
-  if (record.message) record.message = String(record.message).slice(0, 8000);
+  record.message = String(record.message ?? '').slice(0, 8000);
   appendFileSync(`${__dirname}/results`, `${stringify({ ...record, run: String(run) })}\n`);
 };
