@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -37,16 +38,21 @@ func installProbes(ctx context.Context, view View, files []string) (probes, erro
 		}
 	}
 	var sets []fs.FS
+	facts, tracked := map[string]string{}, newLocator(view, nil)
+	read := func(name string) ([]byte, bool) { return []byte(tracked.text(name)), true }
 	for _, t := range toolchain.All() {
 		if t.Results.Probes != nil && slices.ContainsFunc(t.Extensions, func(extension string) bool { return present[extension] }) {
 			sets = append(sets, t.Results.Probes)
+			if t.Results.Facts != nil {
+				maps.Copy(facts, t.Results.Facts(toolchain.Tree{Read: read, Files: view.Tracked()}, view.Path()))
+			}
 		}
 	}
 	if len(sets) == 0 {
 		return "", nil
 	}
 	var output bytes.Buffer
-	code, _, err := view.Shell(ctx, installScript(sets), nil, &output)
+	code, _, err := view.Shell(ctx, installScript(sets, facts), nil, &output)
 	if err == nil && code != 0 {
 		err = fmt.Errorf("prepare to read test results: %s", output.String())
 	}
@@ -56,10 +62,13 @@ func installProbes(ctx context.Context, view View, files []string) (probes, erro
 }
 
 // installScript writes probes to a new folder, and prints its path.
-func installScript(sets []fs.FS) string {
+func installScript(sets []fs.FS, facts map[string]string) string {
 	folders, writes, activate := "bin", "", activateStart
 	write := func(name, text string) string {
 		return "printf %s " + toolchain.Quote(text) + " >" + toolchain.Quote(name)
+	}
+	for name, text := range facts {
+		writes += write(name, text) + "\n"
 	}
 	for _, set := range sets {
 		_ = fs.WalkDir(set, ".", func(name string, entry fs.DirEntry, err error) error { // they are embedded

@@ -30,7 +30,9 @@ func init() {
 			Unreachable: Patterns{"^error: Failed to download `"}, // uv
 			Install:     installPython, Unmet: unmetPython, Update: updatePython, Installs: true, OfflineEnv: offlineUV,
 		},
-		Results: Results{Probes: probes("python"), Runners: map[string]Runner{"pytest": {Select: selectPytest}}},
+		Results: Results{
+			Probes: probes("python"), Facts: ownModules, Runners: map[string]Runner{"pytest": {Select: selectPytest}},
+		},
 		Output: Output{
 			Headings:  Patterns{`^(async )?def `},
 			Programs:  strings.Fields("python python3 pip pytest ruff mypy flake8 black tox uv poetry"),

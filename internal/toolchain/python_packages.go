@@ -29,21 +29,54 @@ func requirements(name string, data []byte) (specs []string) {
 	}
 	var manifest struct {
 		Project struct {
+			Name         string
 			Dependencies []string
 			Extras       map[string]any `toml:"optional-dependencies"`
 		}
 		Groups map[string]any `toml:"dependency-groups"`
 	}
 	_ = toml.Unmarshal(data, &manifest) // the checks will explain a broken one
-	specs = manifest.Project.Dependencies
-	for _, group := range []string{"test", "tests", "testing", "dev"} {
-		walk("", []any{manifest.Project.Extras[group], manifest.Groups[group]}, func(key, spec string) {
-			if key == "" {
-				specs = append(specs, spec)
+	extras := slices.Clone(testGroups)
+	add := func(key, spec string) {
+		// The project names itself to take in its extras. Fetching that would bring the published copy.
+		if name, wanted := splitRequirement(spec); key == "" && name != normalName(manifest.Project.Name) {
+			specs = append(specs, spec)
+		} else if key == "" {
+			extras = append(extras, slices.DeleteFunc(wanted, func(e string) bool { return slices.Contains(extras, e) })...)
+		}
+	}
+	for _, spec := range manifest.Project.Dependencies {
+		add("", spec)
+	}
+	for _, group := range testGroups {
+		walk("", manifest.Groups[group], add)
+	}
+	for i := 0; i < len(extras); i++ {
+		for _, extra := range slices.Sorted(maps.Keys(manifest.Project.Extras)) {
+			if normalName(extra) == extras[i] {
+				walk("", manifest.Project.Extras[extra], add)
 			}
-		})
+		}
 	}
 	return specs
+}
+
+var testGroups = []string{"test", "tests", "testing", "dev"}
+
+// normalName is the same for all the spellings of a distribution's name, or an extra's.
+func normalName(name string) string { return strings.Join(splitAt(strings.ToLower(name), "-_."), "_") }
+
+// splitRequirement returns the normal names of a distribution, and of the extras that are asked of it.
+func splitRequirement(spec string) (name string, extras []string) {
+	spec = strings.TrimSpace(spec)
+	end := strings.IndexAny(spec+" ", " <>=!~[;@(")
+	if list, ok := strings.CutPrefix(strings.TrimSpace(spec[end:]), "["); ok {
+		list, _, _ = strings.Cut(list, "]")
+		for _, extra := range splitAt(list, ", ") {
+			extras = append(extras, normalName(extra))
+		}
+	}
+	return normalName(spec[:end]), extras
 }
 
 // manifestsIn lists the Python manifests of a folder, but for those of its documentation.
@@ -96,12 +129,16 @@ func installPython(p Project, dir, output string) Fetch {
 		return Fetch{}
 	}
 	arguments := " install -q " + strings.Join(words, " ")
-	return Fetch{Dir: dir, Command: p.pip(dir) + arguments, Label: "pip" + arguments, NeedsSandbox: true}
+	fetch := Fetch{Dir: dir, Command: p.pip(dir) + arguments, Label: "pip" + arguments, NeedsSandbox: true}
+	if !slices.Contains(words, "-e") && p.has(dir, "src") && pyproject(p.read(dir, "pyproject.toml"))["build-system"] != nil {
+		// A dependency may have brought the published copy, which a model's shell would then import.
+		fetch.Command += "; " + p.pip(dir) + " install -q --no-deps -e . || true"
+	}
+	return fetch
 }
 
 // unmetPython reports whether a line names a missing module, and a manifest requires a distribution named like it.
 func unmetPython(p Project, line string) bool {
-	plain := strings.NewReplacer("-", "_", ".", "_")
 	module, missing := quotedAfter(line, "No module named ")
 	module = strings.ToLower(module)
 	if !missing || strings.Contains(module, ".") || p.has(p.Dir, module) {
@@ -110,7 +147,7 @@ func unmetPython(p Project, line string) bool {
 	for _, dir := range p.folders(pythonManifests) {
 		for _, name := range manifestsIn(dir, p.Tracked) {
 			for _, spec := range requirements(name, p.read(name)) {
-				project := plain.Replace(strings.ToLower(spec[:strings.IndexAny(spec+" ", " <>=!~[;@(")]))
+				project, _ := splitRequirement(spec)
 				if project == module || project == "py"+module || project == "python_"+module {
 					return true
 				}

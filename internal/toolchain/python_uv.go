@@ -52,10 +52,35 @@ func updateUV(p Project, r *Refetch, root string) error {
 		}
 	}
 	r.Dir, r.Files, r.Command = root, files, "uv sync --no-build"
+	// This exempts the project's own packages from --no-build, as only newer versions of uv do unasked. They are
+	// built from the start's code.
+	for _, name := range p.uvMembers(root) {
+		r.Command += " --no-binary-package " + Quote(name)
+	}
 	if lock := path.Join(root, "uv.lock"); p.tracks(lock) {
 		r.Outputs = []string{lock}
 	}
 	return nil
+}
+
+// uvMembers names the packages that uv installs from the repository.
+func (p Project) uvMembers(root string) (names []string) {
+	var lock struct {
+		Package []struct {
+			Name   string
+			Source struct{ Editable string }
+		}
+	}
+	_ = toml.Unmarshal(p.read(root, "uv.lock"), &lock) // uv will explain a broken one
+	for _, member := range lock.Package {
+		if member.Source.Editable != "" {
+			names = append(names, member.Name)
+		}
+	}
+	if own := distributionName("pyproject.toml", string(p.read(root, "pyproject.toml"))); names == nil && own != "" {
+		return []string{own}
+	}
+	return names
 }
 
 // withRequirements returns the old pyproject.toml with the new one's requirements. Its other fields can name

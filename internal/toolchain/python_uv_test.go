@@ -21,3 +21,12 @@ func TestUVFetchesOnlyNamedRequirements(t *testing.T) {
 		t.Errorf("a URL was not refused: %v", err)
 	}
 }
+
+func TestAProjectNeverRequiresItself(t *testing.T) {
+	got := requirements("pyproject.toml", []byte(`[project]
+		name = 'my-calc'
+		optional-dependencies = {dev = ['My.Calc [all, dev]', 'a'], all = ['my_calc[fast-io]'], fast_io = ['b'], docs = ['c']}`))
+	if strings.Join(got, " ") != "a b" {
+		t.Errorf("%q", got)
+	}
+}

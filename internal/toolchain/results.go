@@ -16,6 +16,8 @@ type Results struct {
 	// with the PATH that leads to the real one in $outer. Probes report in that folder, in any of three ways:
 	// lines of JSON in "results" (see record, in package checks), "RUNNER.*xml", or "output.*" for the Reader.
 	Probes fs.FS
+	// Facts returns more files for that folder, which tell the probes of a repository whose root is at top.
+	Facts func(repository Tree, top string) map[string]string
 	// Reader starts to follow the output of a check that runs in dir. The repository's Files are not sorted.
 	Reader func(found Found, repository Tree, dir string) Reader
 	// Runners describes each by the name that it is reported under.

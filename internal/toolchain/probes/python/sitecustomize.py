@@ -1,4 +1,4 @@
-"""Records the results of unittest for powermode. Python loads this at its start, and it waits for unittest."""
+"""Python loads this at its start. It keeps imports to the checkout, and waits for unittest to record its results."""
 import importlib.machinery
 import importlib.util
 import os
@@ -27,6 +27,9 @@ class Watcher:
 
 if "POWERMODE_RESULTS" in os.environ:
     sys.meta_path.insert(0, Watcher())
+
+if os.path.exists(os.path.join(HERE, "own-modules")):
+    import powermode_checkout  # noqa: F401
 
 later = sys.path[[os.path.abspath(path) for path in sys.path].index(HERE) + 1 :]
 shadowed = importlib.machinery.PathFinder.find_spec("sitecustomize", later)
