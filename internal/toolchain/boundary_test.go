@@ -18,6 +18,7 @@ import (
 var exceptions = map[string]string{
 	"cmd/powermode":              ".npmrc ruff",    // examples in help texts
 	"roles/tools":                ".go go",         // examples of a glob, for the model
+	"internal/model/provider":    ".cpp",           // llama.cpp
 	"internal/secrets":           ".npmrc .pypirc", // secret whichever toolchains there are
 	"internal/checks/checkstest": "goflags java",   // only tests use it
 	"internal/repotest":          "java python3",   // likewise

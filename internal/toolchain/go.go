@@ -66,22 +66,9 @@ func init() {
 }
 
 var (
-	goWorkUse    = lazy.Regexp(`(?m)^\s*(?:use\s+)?(\.(?:/[\w./-]+)?)\s*(?://.*)?$`)
 	goModuleLine = lazy.Regexp(`(?m)^\s*module\s+"?([^\s"]+)`)
 	goPlatform   = lazy.Regexp(`_(windows|darwin|linux|\w+bsd|js|wasm|arm|arm64|amd64|386)_test\.go$`)
 )
-
-func detectGo(dir Folder) string {
-	// In a workspace, ./... stops at the first module's edge.
-	var modules []string
-	for _, use := range goWorkUse().FindAllStringSubmatch(dir.Text("go.work"), -1) {
-		modules = append(modules, strings.TrimSuffix(use[1], "/")+"/...")
-	}
-	if len(modules) > 0 {
-		return "go test " + strings.Join(modules, " ")
-	}
-	return dir.If("go.mod", "go test ./...")
-}
 
 func lintGo(dir Folder) []string {
 	const everything = "run --max-issues-per-linter=0 --max-same-issues=0 ./..."

@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
@@ -32,13 +31,13 @@ func init() {
 		},
 		Results: Results{
 			Probes:  probes("node"),
-			Runners: map[string]Runner{"node": runner, "jest": runner, "vitest": runner, "mocha": runner},
+			Runners: map[string]Runner{"node": runner, "jest": runner, "vitest": runner, "mocha": runner, "ava": {}},
 		},
 		Output: Output{
 			Frames:      Patterns{`^[ \t]*at .*(node:|/node_modules/|<anonymous>\)$|powermode-probes).*\n?`},
 			Headings:    Patterns{`^(export )?(async )?function `, `^(it|test)[.(]`},
 			Diagnostics: Patterns{`^` + FileName + `\((\d+),(\d+)\): (.+)`}, // tsc
-			Programs:    strings.Fields("node npm npx pnpm yarn bun deno jest vitest mocha eslint prettier tsc"),
+			Programs:    strings.Fields("node npm npx pnpm yarn bun deno jest vitest mocha ava eslint prettier tsc"),
 			Scripts:     manifest, Needed: Globs{"*.js", "*.mjs", "*.cjs", "*.ts", "package.json"},
 		},
 		Tests: Tests{
@@ -46,7 +45,12 @@ func init() {
 			Dependencies: Globs{"package.json", "package-lock.json", "yarn.lock", "pnpm-lock.yaml"},
 		},
 		Commands: Commands{
-			Testers:      Invocations{"jest", "vitest", "mocha", "node test --test", "bun test", "deno test", "react-scripts test"},
+			Testers: Invocations{
+				"jest", "vitest", "mocha", "_mocha", "ava", "tap", "node test --test",
+				// These are not observed.
+				"tape", "uvu", "jasmine", "qunit", "karma start", "bun test", "deno test", "playwright test", "cypress run",
+				"ng test", "react-scripts test", "react-app-rewired test", "craco test", "vue-cli-service test:unit",
+			},
 			Interpreters: Invocations{"node", "tsx", "ts-node", "bun", "deno"},
 			Wrappers:     []string{"npm exec", "pnpm exec", "yarn exec", "cross-env", "npx", "bunx", "c8", "nyc"},
 			Follow:       followPackageScripts, Variables: []string{"NODE_OPTIONS"},
@@ -84,22 +88,6 @@ func init() {
 			PathFolders:    Marks{{Name: ".bin"}},
 		},
 	})
-}
-
-func detectNode(dir Folder) string {
-	var manifest struct {
-		Scripts        struct{ Test string }
-		PackageManager string
-	}
-	switch err := json.Unmarshal([]byte(dir.Text("package.json")), &manifest); {
-	case err != nil || manifest.Scripts.Test == "" || strings.Contains(manifest.Scripts.Test, "no test specified"):
-		return ""
-	case dir.Has("pnpm-lock.yaml") || strings.HasPrefix(manifest.PackageManager, "pnpm"):
-		return "pnpm test"
-	case dir.Has("yarn.lock") || strings.HasPrefix(manifest.PackageManager, "yarn"):
-		return "yarn test"
-	}
-	return "npm test"
 }
 
 func checkJavaScript(name string, text []byte, run Program) string {

@@ -9,13 +9,17 @@ import (
 func init() {
 	Register(Toolchain{
 		Name: "others", Order: math.MaxInt32,
-		Extensions: strings.Fields(".c .cc .cpp .cxx .h .hpp .cs .dart .ex .exs .groovy .kt .lua .php .pl .rb .scala .swift .t .zig"),
+		Extensions: strings.Fields(".cs .dart .ex .exs .groovy .kt .lua .php .pl .rb .scala .swift .t .zig"),
 		Packages:   Packages{VendorRecords: []string{"composer.lock"}},
-		Output: Output{Programs: strings.Fields(`cmake ninja gcc g++ cc clang ruby bundle php composer dotnet
+		Output: Output{Programs: strings.Fields(`ninja gcc g++ cc clang ruby bundle php composer dotnet
 			docker psql mysql redis-cli sqlite3 jq curl protoc terraform`)},
 		Tests: Tests{Files: Patterns{`_spec\.rb$`}},
 		Commands: Commands{
-			Testers: Invocations{"ctest"}, Interpreters: Invocations{"ruby", "perl", "php"}, Wrappers: []string{"bundle exec"},
+			Testers: Invocations{
+				"rspec", "rake test spec", "rails test", "phpunit", "pest", "prove", "dotnet test", "mix test", "swift test",
+				"dart test", "flutter test", "sbt test", "zig test", "meson test", "bazel test", "busted",
+			},
+			Interpreters: Invocations{"ruby", "perl", "php"}, Wrappers: []string{"bundle exec"},
 			Tools: []Tool{
 				{Commands: "rspec", Tested: ".rb", Files: ".rspec"},
 				{Commands: "phpunit", Tested: ".php", Files: "phpunit.xml*"},

@@ -24,6 +24,7 @@ import (
 	"path"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -34,7 +35,8 @@ type Toolchain struct {
 	Order int
 	// Extensions are those of its source files, each with its dot.
 	Extensions []string
-	// Detect returns the usual test command of a project, or "". That of a Fallback counts only if no other has one.
+	// Detect returns the usual test commands of a project, one a line, or "". Those of a Fallback count only if no
+	// other has any.
 	Detect   func(dir Folder) string
 	Fallback bool
 	// Lint returns a command for each linter that a project is set up for. Empty ones are dropped.
@@ -116,7 +118,7 @@ func Detect(dir fs.FS) []string {
 			continue
 		}
 		if command := t.Detect(Folder{dir}); command != "" {
-			found[t.Fallback] = append(found[t.Fallback], command)
+			found[t.Fallback] = append(found[t.Fallback], strings.Split(command, "\n")...)
 		}
 	}
 	if len(found[false]) > 0 {
