@@ -26,7 +26,10 @@ func init() {
 		},
 		Results: Results{
 			Probes: probes("rust"), Reader: func(found Found, _ Tree, _ string) Reader { return &cargoTest{found: found} },
-			Runners: map[string]Runner{"cargo": {Select: selectCargo, FailureCode: 101, SilentBuild: true}},
+			Runners: map[string]Runner{
+				"cargo":   {Select: selectCargo, FailureCode: 101, SilentBuild: true},
+				"nextest": {Reports: []string{"nextest/*"}, FailureCode: 100, SilentBuild: true},
+			},
 		},
 		Output: Output{
 			Frames:   Patterns{`^note: .*RUST_BACKTRACE.*\n?`, `^ +\d+: .*\n +at /rustc/.*\n?`},
@@ -47,7 +50,7 @@ func init() {
 			},
 		},
 		Commands: Commands{
-			Testers: Invocations{"cargo test nextest --test"}, StopsEarly: cargoStopsEarly,
+			Testers: Invocations{"cargo test t nextest --test", "cargo-nextest"}, StopsEarly: cargoStopsEarly,
 			Variables: []string{"RUSTFLAGS", "RUST_TEST", "CARGO_"},
 			Tools: []Tool{
 				{Commands: "cargo", Files: ".config/nextest.toml", Keys: `lib.test lib.doctest lib.harness package.autotests

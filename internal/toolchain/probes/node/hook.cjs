@@ -63,10 +63,9 @@ function vitest() {
 
 // Mocha takes one reporter only, so its runner is listened to instead. Its command may hand over to a second
 // process, so the run begins where the test files are loaded.
-function mocha(script) {
-  const home = fs.realpathSync(script).replace(/\/(bin|lib\/cli)\/[^/]+$/, '');
-  if (!fs.existsSync(`${home}/lib/mocha.js`)) return;
-  const { prototype } = require(`${home}/lib/mocha.js`);
+function mocha({ main }) {
+  const exported = require(main());
+  const { prototype } = exported.default ?? exported;
   let begun = false;
   for (const method of ['loadFiles', 'loadFilesAsync', 'run']) {
     const original = prototype[method];
@@ -90,6 +89,48 @@ function listen(runner) {
   };
   runner.on('pass', report('passed')).on('fail', report('failed')).on('pending', report('skipped'));
   runner.once('end', () => record({ state: 'end' }));
+}
+
+// AVA's reporters name tests by how many files there are, so its events are listened to instead.
+async function ava({ home }) {
+  const { prototype } = (await import(require('url').pathToFileURL(`${home}/lib/api.js`))).default;
+  const { run } = prototype;
+  prototype.run = async function (...parameters) {
+    begin('ava');
+    this.on('run', ({ status }) => status.on('stateChange', require('./ava.cjs')(record)));
+    const status = await run.apply(this, parameters);
+    record({ state: 'end' });
+    return status;
+  };
+}
+
+// tap keeps each file's stream, from version 18, so nothing else that the check prints is taken for a result.
+function tap({ resolve }) {
+  const [parser, started] = [resolve('tap-parser'), Date.now()];
+  const { keptSince, report } = require('./tap.cjs');
+  delete process.env.POWERMODE_RESULTS;
+  withdraw();
+  process.on('exit', () => {
+    const streams = keptSince(started);
+    if (!streams.length) return;
+    begin('tap');
+    for (const { file, text } of streams) report(record, file, require(parser).Parser.parse(text));
+    record({ state: 'end' });
+  });
+}
+
+// Finds a runner by the package that holds its script, whatever that package's layout. One that cannot be hooked
+// runs unobserved, which the reports say.
+async function byPackage(script) {
+  const { dirname } = require('path');
+  const real = fs.realpathSync(script);
+  for (let home = dirname(real); home !== '/'; home = dirname(home)) {
+    const manifest = `${home}/package.json`;
+    const { name, exports, bin } = fs.existsSync(manifest) ? JSON.parse(fs.readFileSync(manifest, 'utf8')) : {};
+    if (!name) continue;
+    const { resolve } = require('module').createRequire(real);
+    return bin && { mocha, ava, tap }[name]?.({ home, resolve, main: () => resolve(exports ? name : home) });
+  }
 }
 
 // Node has read its own options by now, so it is started again with one more reporter.
@@ -130,5 +171,5 @@ if (process.env.POWERMODE_RUN && process.env.NODE_TEST_CONTEXT) {
   if (process.execArgv.includes('--test')) nodeTest();
   else if (/\/(\.bin\/jest|jest(-cli)?\/bin\/jest(\.js)?|bin\/jest)$/.test(script)) jest();
   else if (/\/(\.?bin\/vitest|vitest\/vitest\.mjs)$/.test(script)) vitest();
-  else if (/\/(\.?bin\/_?mocha(\.js)?|mocha\/lib\/cli\/cli\.js)$/.test(script)) mocha(script);
+  else if (/\/_?(mocha|ava|tap)\d*[/.]/.test(`${script}/`)) byPackage(script).catch(() => {});
 }
