@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"fmt"
 	"strings"
 
 	"powermode/internal/lazy"
@@ -34,8 +33,7 @@ func detectCMake(dir Folder) string {
 			options += " -D" + option[1] + "=ON"
 		}
 	}
-	// Not build, which may be tracked, or configured in some other way.
-	const folder = "cmake-build-tests"
-	return fmt.Sprintf("cmake -B %[1]s%[2]s && cmake --build %[1]s -j 4 && ", folder, options) +
-		"ctest --test-dir " + folder + " --output-on-failure --no-tests=error"
+	// Outside the repository, where an old build cannot be taken up, and a new one cannot join the change.
+	return `out=$(mktemp -d) && cmake -B "$out"` + options + ` && cmake --build "$out" -j 4 && ` +
+		`ctest --test-dir "$out" --output-on-failure --no-tests=error`
 }

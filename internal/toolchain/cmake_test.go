@@ -30,7 +30,8 @@ func TestCMake(t *testing.T) {
 	if len(detected) != 1 {
 		t.Fatal(detected)
 	}
-	check := f.Run(detected[0])
+	command := "export TMPDIR=" + toolchain.Quote(t.TempDir()) + "; " + detected[0]
+	check := f.Run(command)
 	f.Want(check, "ctest", "passed ctest::zero\nfailed ctest::adds\nskipped ctest::later")
 	for _, test := range check.Tests {
 		if test.Name == "adds" {
@@ -38,7 +39,7 @@ func TestCMake(t *testing.T) {
 		}
 	}
 	f.Write(files{"CMakeLists.txt": start})
-	if check = f.Run(detected[0]); check.Green() {
+	if check = f.Run(command); check.Green() {
 		t.Error("no tests passed")
 	}
 	checkstest.Contains(t, f.Log(check), "No tests were found")
