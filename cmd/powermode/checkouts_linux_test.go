@@ -58,7 +58,7 @@ var checkoutCases = []checkoutCase{
 		name:    "sparse index, deleting a folder that is partly absent",
 		prepare: withFolders + `git sparse-checkout set --cone --sparse-index a/in`,
 		task:    "verify: sh test.sh\nagent: debugger\n",
-		told:    "the checkout is sparse",
+		assert:  `git log -1 powermode/task | grep -q "Powermode-Caveat: the checkout is sparse"`,
 		model:   `debugger: bash {"command": "rm -r a && sed -i 's/ - / + /' calc.sh"}`,
 		changed: "D\ta/in/f\n" + calcFixed,
 	},
