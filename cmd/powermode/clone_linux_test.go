@@ -41,6 +41,7 @@ func TestChecksSeeNothingOfAnEarlierRun(t *testing.T) {
 
 func TestIgnoredFilesStandInForSetup(t *testing.T) {
 	eachSandbox(t, allKinds, calcProject, func(t *testing.T, c *confined) {
+		c.unaudited("these passes say that they fail in a fresh clone")
 		c.sh("echo made >.git/info/exclude; mkdir made; echo true >made/settings.sh")
 		c.script(strings.Repeat(fixCalc+"\neditor: say Done."+agreeing+"\n", 3))
 		for _, task := range []string{"verify: sh made/settings.sh && sh test.sh", "setup: sh made/settings.sh\nverify: sh test.sh"} {
@@ -73,6 +74,18 @@ func TestSetupThatBuildsTheProject(t *testing.T) {
 		r = c.powermode("verify", "--base", "HEAD", once, "--setup-env", "REGISTRY_TOKEN")
 		if r.want(t, 3, "error/environment"); !strings.Contains(r.Detail, "the setup reads calc.sh and the tests do not") {
 			t.Error(r.Detail)
+		}
+	})
+}
+
+func TestSetupThatInstallsOnlyOnce(t *testing.T) {
+	eachSandbox(t, allKinds, calcProject, func(t *testing.T, c *confined) {
+		const setup = "mkdir .venv && touch .venv/pyvenv.cfg && cp calc.sh .venv"
+		c.sh(setup)
+		c.script(fixCalc + agreeing)
+		r := c.powermode("run", c.task("setup: "+setup+"\nverify: cd .venv && sh ../test.sh"))
+		if c.succeeded(r, "passed/red_to_green"); len(r.Caveats) > 0 {
+			t.Errorf("the caveats are %q", r.Caveats)
 		}
 	})
 }

@@ -22,3 +22,6 @@ func (r *Repo) setAsideInstalled(untracked []string) []string {
 }
 
 func (r *Repo) isInstalled(name string) bool { return paths.WithinAny(name, r.installed) }
+
+// Installed lists those folders.
+func (r *Repo) Installed() []string { return r.installed }

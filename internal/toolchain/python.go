@@ -22,7 +22,8 @@ func init() {
 			return []string{dir.Linter(signs, ".venv/bin/ruff ruff", "check --output-format=concise .")}
 		},
 		Packages: Packages{
-			Manifests: pythonManifests, Folders: []string{"site-packages"}, Installed: Marks{{Holds: "pyvenv.cfg"}},
+			Manifests: pythonManifests, Locks: Globs{"uv.lock"},
+			Folders: []string{"site-packages"}, Installed: Marks{{Holds: "pyvenv.cfg"}},
 			Symptoms: Patterns{
 				`No module named|(pytest|ruff|mypy|flake8|black|tox): (command )?not found|Command not found`,
 				`Failed to (download|fetch)|network was disabled|connectivity is disabled`,

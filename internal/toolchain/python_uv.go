@@ -3,6 +3,7 @@ package toolchain
 import (
 	"bytes"
 	"cmp"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -36,10 +37,16 @@ func (p Project) uvRoot(dir string) string {
 	return root
 }
 
-// updateUV starts from the old lockfile, since a new one could name any host.
+// updateUV takes a changed lockfile only if that names no new host, repository or path.
 func updateUV(p Project, r *Refetch, root string) error {
 	files := Change{}
 	for name, data := range r.Files {
+		if name == path.Join(root, "uv.lock") && data != nil {
+			if err := p.refuseAdded(name, data, lockedSources); err != nil {
+				return err
+			}
+			files[name] = data
+		}
 		if path.Base(name) != "pyproject.toml" || data == nil {
 			continue
 		}
@@ -61,6 +68,23 @@ func updateUV(p Project, r *Refetch, root string) error {
 		r.Outputs = []string{lock}
 	}
 	return nil
+}
+
+// lockedSources lists where a lockfile takes packages from, other than PyPI.
+func lockedSources(data []byte) (sources []string) {
+	var lock map[string]any
+	if err := toml.Unmarshal(data, &lock); err != nil {
+		return []string{"invalid TOML: " + err.Error()}
+	}
+	walk("", lock, func(key, text string) {
+		if address, err := url.Parse(text); in(key, "url registry") && err == nil && address.Host != "" {
+			text = address.Scheme + "://" + address.Host
+		}
+		if in(key, "url registry git path directory editable") && !in(text, "https://pypi.org https://files.pythonhosted.org") {
+			sources = append(sources, text)
+		}
+	})
+	return sources
 }
 
 // uvMembers names the packages that uv installs from the repository.

@@ -30,3 +30,22 @@ func TestAProjectNeverRequiresItself(t *testing.T) {
 		t.Errorf("%q", got)
 	}
 }
+
+func TestUVFollowsAChangedLockfile(t *testing.T) {
+	const lock = "[[package]]\nname = 'left'\nsource = {registry = 'https://pypi.org/simple'}\n"
+	project := Project{
+		FS:      fstest.MapFS{"pyproject.toml": {Data: []byte("[project]\nname = 'x'\n")}, "uv.lock": {Data: []byte(lock)}},
+		Tracked: []string{"pyproject.toml", "uv.lock"}, Dir: ".", Checks: []string{"uv run pytest"},
+	}
+	for added, refused := range map[string]bool{
+		"wheels = [{url = 'https://files.pythonhosted.org/left-2.whl'}]": false,
+		"wheels = [{url = 'https://host.invalid/left-2.whl'}]":           true,
+		"[[package]]\nsource = {git = 'https://pypi.org/right'}":         true,
+		"[[package]]\nsource = {directory = '../right'}":                 true,
+	} {
+		r, err := project.Refetch(Manifests([]string{"uv.lock"})[0], Change{"uv.lock": []byte(lock + added)})
+		if errors.As(err, new(*Refused)) != refused || !refused && string(r.Files["uv.lock"]) != lock+added {
+			t.Errorf("%s: the fetch sees %q (%v)", added, r.Files, err)
+		}
+	}
+}

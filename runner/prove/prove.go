@@ -85,14 +85,14 @@ func (p *Prover) Guard() guard.Guard { return p.guard }
 func (p *Prover) Prove(ctx context.Context, c Candidate) (Result, error) {
 	given := c.Change
 	if given.Empty() && !c.Final && c.Failed == nil && p.Repairs() {
-		c = p.goOnWith(c, p.baseRepair)
+		c = p.withRewrite(c, p.baseRepair)
 	}
 	for rewrites := 0; ; rewrites++ {
 		t := p.newTrial(c)
 		t.given, t.rewrites = given, rewrites
 		err := t.prove(ctx)
 		if err == nil && t.next != nil {
-			c = p.goOnWith(c, t.next)
+			c = p.withRewrite(c, t.next)
 			continue
 		}
 		if t.Proof == nil {

@@ -60,9 +60,9 @@ func (p *Prover) rewritten(ctx context.Context, clone *workspace.Clone, change *
 	return repo.ChangeBetween(ctx, change.Base, further.Tree)
 }
 
-// goOnWith returns the candidate that a rewrite makes of another. The checks run a model's code, so the model answers
+// withRewrite returns the candidate that a rewrite makes of another. The checks run a model's code, so the model answers
 // for all that they do beyond what they do to the start.
-func (p *Prover) goOnWith(c Candidate, next *gitrepo.Change) Candidate {
+func (p *Prover) withRewrite(c Candidate, next *gitrepo.Change) Candidate {
 	p.workspace.Journal.Notef("the checks rewrote %s, so they run again on that", plain.List(next.Since(c.Change), 300))
 	if len(c.Edited) > 0 {
 		c.Edited = maps.Clone(c.Edited)

@@ -33,40 +33,42 @@ func (w *Workspace) WithClone(ctx context.Context, change *gitrepo.Change, lefto
 		return err
 	}
 	read := w.installed.readOf(change)
-	with := func(setUpAgain bool) error {
-		return w.with(ctx, sandbox.Access{Show: leftovers}, files, func(view *View) error {
+	for {
+		way := repeatWay(w.installed.way.Load())
+		if len(read) == 0 {
+			way = never
+		}
+		err := w.with(ctx, sandbox.Access{Show: leftovers}, files, func(view *View) error {
 			clone := &Clone{View: view, change: change, Outdated: read}
-			if err := w.prepare(ctx, clone, len(leftovers) > 0, setUpAgain); err != nil {
+			if err := w.prepare(ctx, clone, len(leftovers) > 0, way); err != nil {
 				return err
 			}
 			return use(clone)
 		})
-	}
-	if len(read) > 0 && !w.installed.unrepeatable.Load() {
-		err := with(true)
 		failed, ok := errors.AsType[*setUpFailed](err)
 		if !ok {
 			return err
 		}
-		if repeatable, err := w.setUpRepeats(ctx); err != nil {
+		repeats, err := w.setUpRepeats(ctx, way)
+		if err != nil {
 			return err
-		} else if repeatable {
+		}
+		if repeats {
 			return &gitrepo.Unfit{Path: read[0], Reason: failed.Error()}
 		}
 	}
-	return with(false)
 }
 
-func (w *Workspace) prepare(ctx context.Context, c *Clone, hasLeftovers, setUpAgain bool) (err error) {
+func (w *Workspace) prepare(ctx context.Context, c *Clone, hasLeftovers bool, way repeatWay) (err error) {
 	if hasLeftovers {
 		w.outdateLeftovers(c.View)
 	}
 	if err := w.land(ctx, c.View, c.change); err != nil {
 		return err
 	}
-	if setUpAgain {
+	if way != never {
 		opened := c.Watch(c.change.Paths())
-		err := w.setUpAgain(ctx, c.View, c.change)
+		err := w.setUpAgain(ctx, c.View, c.change, way)
 		c.Built, _ = opened() // the checks' own watch says if that cannot be told
 		if err != nil {
 			return err
@@ -142,13 +144,11 @@ func (w *Workspace) KeepCaches(c *Clone) error {
 
 // removeOutputs takes away all but the dependencies and caches in some files and folders.
 func (w *Workspace) removeOutputs(view *View, names []string) error {
-	var gone []gitrepo.File
+	var outputs []string
 	for _, name := range names {
-		for _, output := range w.Project().Outputs(view.Root().FS(), name) {
-			gone = append(gone, gitrepo.File{Path: output})
-		}
+		outputs = append(outputs, w.Project().Outputs(view.Root().FS(), name)...)
 	}
-	return view.Write(gone)
+	return view.remove(outputs)
 }
 
 // outermost returns the highest folder above a path of which git tracks nothing, or else the path.

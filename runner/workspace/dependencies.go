@@ -21,33 +21,61 @@ func (w *Workspace) Project() toolchain.Project {
 }
 
 // SetUp runs the task's `setup`. Later views hold what it installed.
+//
+// It starts from the checkout's dependencies, which saves time. If it fails, it gets a clone with nothing
+// installed, as one that makes a virtualenv may need, and after that the checkout as it is.
 func (w *Workspace) SetUp(ctx context.Context) error {
 	if len(w.Task.Setup) == 0 {
 		return nil
 	}
-	access, leftovers := w.setupAccess(), w.Leftovers()
-	var failure error
-	setUp := func(view *View) ([]string, error) {
-		for _, command := range w.Task.Setup {
-			check, err := checks.Exec(ctx, view, w.Logs, "setup", command, nil)
-			if err != nil {
+	leftovers, installed := w.Leftovers(), w.dependencyFolders()
+	try := func(show, remove []string) (failed bool, err error) {
+		access := w.setupAccess()
+		access.Show = show
+		err = w.install(ctx, access, func(view *View) ([]string, error) {
+			if err := view.remove(remove); err != nil {
 				return nil, err
 			}
-			if !check.Green() {
-				why := plain.Paragraphs(command+"\n"+check.Excerpt, w.WithheldFrom(check, "--setup-env", w.SetupEnv))
-				failure, leftovers = session.Stopf(session.Environment, "setup failed: %s", why), view.Lacks(leftovers)
-				return nil, failure
+			for _, command := range w.Task.Setup {
+				check, err := checks.Exec(ctx, view, w.Logs, "setup", command, nil)
+				if err != nil {
+					return nil, err
+				}
+				if !check.Green() {
+					failed, leftovers = !check.TimedOut, view.Lacks(leftovers)
+					why := plain.Paragraphs(command+"\n"+check.Excerpt, w.WithheldFrom(check, "--setup-env", w.SetupEnv))
+					return nil, session.Stopf(session.Environment, "setup failed: %s", why)
+				}
 			}
+			return w.Task.Setup, nil
+		})
+		return failed, err
+	}
+	failed, first := try(nil, nil)
+	err := first
+	if failed && installed != nil {
+		w.Journal.Notef("the setup failed, so it runs again without this checkout's %s", plain.List(installed, 300))
+		failed, err = try(nil, installed)
+	}
+	if failed && leftovers != nil {
+		w.Journal.Notef("the setup failed, so it runs again with this checkout's ignored files")
+		w.installed.leftovers = leftovers
+		failed, err = try(leftovers, nil)
+	}
+	if failed {
+		return first
+	}
+	return err
+}
+
+// dependencyFolders lists the checkout's.
+func (w *Workspace) dependencyFolders() (folders []string) {
+	for _, name := range slices.Concat(w.Start.Ignored, w.Repo.Installed()) {
+		if toolchain.Known().Packages.Installed.Match(filepath.Join(w.Repo.Root, name)) {
+			folders = append(folders, name)
 		}
-		return w.Task.Setup, nil
 	}
-	err := w.install(ctx, access, setUp)
-	if failure == nil || leftovers == nil {
-		return err
-	}
-	w.Journal.Notef("the setup fails in a fresh clone, so it runs again with this checkout's ignored files")
-	access.Show, w.installed.leftovers = leftovers, leftovers
-	return w.install(ctx, access, setUp)
+	return folders
 }
 
 // setupAccess is that of the first setup, the only command that gets the operator's --setup-env.

@@ -25,9 +25,21 @@ type installation struct {
 	made []string
 	// leftovers lists the checkout's ignored files that they were given, having failed without.
 	leftovers []string
-	// unrepeatable is set once the commands have failed a second time on the start, as they do if they need the network.
-	unrepeatable atomic.Bool
+	// way is the first repeatWay that has not failed on the start.
+	way atomic.Int32
 }
+
+// repeatWay is a way to run setup again.
+type repeatWay int32
+
+const (
+	// overDependencies keeps those that it installed.
+	overDependencies repeatWay = iota
+	// afresh takes them from the caches.
+	afresh
+	// never is for a setup that needs the network, or a secret.
+	never
+)
 
 // kindOf stands for the files that a pattern would find along with this one.
 func kindOf(name string) string { return path.Dir(name) + "/*" + path.Ext(name) }
@@ -83,10 +95,14 @@ func (f *setUpFailed) Error() string {
 
 // setUpAgain builds from the change in a view what setup built from the start. That runs the change's code, so it
 // gets no more network or secrets than a check.
-func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.Change) error {
+func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.Change, way repeatWay) error {
 	tracked := change.Listing(w.Start.Tracked)
 	made := slices.DeleteFunc(slices.Clone(w.installed.made), func(name string) bool { return holdsAny(tracked, name) })
-	if err := w.removeOutputs(view, made); err != nil {
+	err := w.removeOutputs(view, made)
+	if err == nil && way == afresh {
+		err = view.remove(made)
+	}
+	if err != nil {
 		return err
 	}
 	var env []string
@@ -111,15 +127,16 @@ func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.
 }
 
 // setUpRepeats reports whether setup can be run again on the start, so that a failure is a change's doing.
-func (w *Workspace) setUpRepeats(ctx context.Context) (bool, error) {
+func (w *Workspace) setUpRepeats(ctx context.Context, way repeatWay) (bool, error) {
 	start := w.Start.Unchanged()
-	err := w.with(ctx, sandbox.Access{}, nil, func(view *View) error { return w.setUpAgain(ctx, view, start) })
+	err := w.with(ctx, sandbox.Access{}, nil, func(view *View) error { return w.setUpAgain(ctx, view, start, way) })
 	failed, ok := errors.AsType[*setUpFailed](err)
 	if !ok {
 		return err == nil, err
 	}
-	w.installed.unrepeatable.Store(true)
-	w.Journal.Notef("the setup reads files that the change touches, and cannot be run again without the network: %s",
-		plain.Line(failed.Excerpt, 300))
+	if w.installed.way.CompareAndSwap(int32(way), int32(way+1)) && way+1 == never {
+		w.Journal.Notef("the setup reads files that the change touches, and cannot run again with no network or secret: %s",
+			plain.Line(failed.Excerpt, 300))
+	}
 	return false, nil
 }

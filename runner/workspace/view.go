@@ -112,6 +112,14 @@ func (v *View) Write(files []gitrepo.File) error {
 	return gitrepo.Write(v.Root(), files)
 }
 
+func (v *View) remove(names []string) error {
+	gone := make([]gitrepo.File, len(names))
+	for i, name := range names {
+		gone[i].Path = name
+	}
+	return v.Write(gone)
+}
+
 // Keep closes the view and makes its state the base of later ones, less its changes to the paths to undo.
 // Ignored files always stay.
 func (v *View) Keep(ctx context.Context, undo func(path string) bool) error {
