@@ -77,6 +77,16 @@ func (p *Plan) unpricedModel() string {
 	return ""
 }
 
+// TokenLimit tells the operator of the limit that stands in for dollars, if one does.
+func (p *Plan) TokenLimit() string {
+	name := p.unpricedModel()
+	if name == "" || p.options.Replay != "" || p.options.Fixup || p.options.Base != "" {
+		return ""
+	}
+	tokens, _ := p.budget.LimitTokens(name)
+	return fmt.Sprintf("%s has no known price, so the run is limited to %d tokens (--budget-tokens)", name, tokens)
+}
+
 // checkBudget refuses a limit that could not be enforced.
 func (p *Plan) checkBudget(task plannedTask) error {
 	name, limit := p.unpricedModel(), "budget.usd"

@@ -42,8 +42,9 @@ type Options struct {
 	workspace.Confinement
 	// MCPConfig is a file of MCP servers.
 	MCPConfig string
-	// BudgetUSD limits the whole run. Zero is the default.
-	BudgetUSD float64
+	// BudgetUSD and BudgetTokens limit the whole run. Zero is the default.
+	BudgetUSD    float64
+	BudgetTokens int
 	Batch
 	Delivery
 	// Resume, if set, goes on with the run in Out.
@@ -168,7 +169,7 @@ func openPlan(ctx context.Context, options Options) (p *Plan, err error) {
 		return nil, err
 	}
 	p.router = newRouter(p.config)
-	p.budget = budget.NewRun(options.BudgetUSD, p.router.Price)
+	p.budget = budget.NewRun(options.BudgetUSD, options.BudgetTokens, p.router)
 	if options.MCPConfig != "" {
 		p.servers, err = mcp.Load(options.MCPConfig, options.Environ)
 	}

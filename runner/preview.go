@@ -43,7 +43,20 @@ func DryRun(ctx context.Context, options Options) (*Preview, error) {
 			*preview.MaxCostUSD = min(*preview.MaxCostUSD+*task.MaxCostUSD, p.budget.LimitUSD())
 		}
 	}
+	preview.MaxTokens = p.withinRun(preview.MaxTokens)
 	return preview, nil
+}
+
+// withinRun lowers a number of tokens to the run's limit, if that covers all of its models.
+func (p *Plan) withinRun(tokens int) int {
+	limit := tokens
+	for _, name := range p.modelNames() {
+		var limited bool
+		if limit, limited = p.budget.LimitTokens(name); !limited {
+			return tokens
+		}
+	}
+	return min(tokens, limit)
 }
 
 func (p *Plan) preview(t plannedTask) PreviewTask {
@@ -58,7 +71,7 @@ func (p *Plan) preview(t plannedTask) PreviewTask {
 		return task
 	}
 	budget := t.Budget.Or(config.DefaultBudget)
-	task.MaxCostUSD, task.MaxTokens = new(min(budget.USD, p.budget.LimitUSD())), budget.Tokens
+	task.MaxCostUSD, task.MaxTokens = new(min(budget.USD, p.budget.LimitUSD())), p.withinRun(budget.Tokens)
 	if p.unpricedModel() != "" {
 		task.MaxCostUSD = nil
 	}

@@ -84,15 +84,23 @@ func (s savedPlan) restore(options Options) Options {
 	if !options.Resume.ModelNamed && options.Model == s.ModelVariable { // which the run's --model has already overruled
 		options.Model = ""
 	}
-	options.Model, options.Replay, options.BudgetUSD = cmp.Or(options.Model, s.Model), s.Replay, s.BudgetUSD
-	switch usd := options.Flags.Budget.USD; {
-	case usd <= s.BudgetUSD: // the run's own limit, given again by the same environment, raises nothing
-		options.Flags.Budget.USD = 0
-	case usd > cmp.Or(s.BudgetUSD, budget.DefaultRunUSD):
-		options.BudgetUSD = usd
-	}
+	options.Model, options.Replay = cmp.Or(options.Model, s.Model), s.Replay
+	given := &options.Flags.Budget
+	options.BudgetUSD, given.USD = runLimit(s.BudgetUSD, budget.DefaultRunUSD, given.USD)
+	options.BudgetTokens, given.Tokens = runLimit(s.BudgetTokens, budget.DefaultRunTokens, given.Tokens)
 	options.Batch, options.Delivery = s.Batch, s.Delivery
 	return options
+}
+
+// runLimit returns a resumed run's limit, and what its tasks' are raised to, for the one that is given now.
+func runLimit[T int | float64](saved, byDefault, given T) (run, tasks T) {
+	switch {
+	case given <= saved: // the run's own limit, given again by the same environment, raises nothing
+		return saved, 0
+	case given > cmp.Or(saved, byDefault):
+		return given, given
+	}
+	return saved, given
 }
 
 // resumer fills a plan with the tasks of a saved one.
@@ -152,7 +160,8 @@ func (r resumer) update(was plannedTask) (task plannedTask, limitsRose bool, err
 	if err != nil {
 		return task, false, err
 	}
-	limitsRose = r.options.BudgetUSD > r.saved.BudgetUSD || r.config.MaxSteps > r.saved.MaxSteps
+	limitsRose = r.options.BudgetUSD > r.saved.BudgetUSD || r.options.BudgetTokens > r.saved.BudgetTokens ||
+		r.config.MaxSteps > r.saved.MaxSteps
 	inForce := was.Budget.Or(config.DefaultBudget)
 	for _, wanted := range []config.Task{r.options.Flags, now.Task} {
 		raise(&task.Budget.USD, inForce.USD, wanted.Budget.USD, &limitsRose)

@@ -34,6 +34,7 @@ type savedPlan struct {
 	Model, Replay string
 	MaxSteps      int
 	BudgetUSD     float64
+	BudgetTokens  int `json:",omitempty"`
 	// ModelVariable is what POWERMODE_MODEL held.
 	ModelVariable string `json:",omitempty"`
 	Batch
@@ -51,7 +52,7 @@ func (p *Plan) save() error {
 		Format: session.Format, Dir: p.dir(), Prefix: p.Repo.Prefix, WorkDir: p.workDir,
 		Head: p.Repo.Head.String(), Tree: p.Start.Tree.String(), Uncommitted: p.Start.Uncommitted.Files,
 		Model: o.Model, ModelVariable: environ.Get(o.Environ, "POWERMODE_MODEL"), Replay: o.Replay,
-		MaxSteps: p.config.MaxSteps, BudgetUSD: o.BudgetUSD,
+		MaxSteps: p.config.MaxSteps, BudgetUSD: o.BudgetUSD, BudgetTokens: o.BudgetTokens,
 		Batch: o.Batch, Delivery: o.Delivery, Judges: o.Base != "", Tasks: p.tasks, TaskSet: p.taskSet,
 	})
 	if err != nil {

@@ -52,7 +52,7 @@ func (p *Plan) runTask(ctx context.Context, task plannedTask, control *control.S
 	}
 	meter := p.budget.Meter(task.Task, journal, client)
 	for _, charge := range past.Charges {
-		_ = meter.Charge(charge.Session, charge.Usage) // the next call is refused if nothing is left
+		meter.Charge(charge.Session, charge.Usage)
 	}
 	lead, _ := roles.Agent(task.Agent, p.config) // planning has checked it
 	return pipeline.Run(ctx, pipeline.Task{

@@ -172,10 +172,10 @@ func TestManyAlikeStopTheBatch(t *testing.T) {
 
 func TestBudgetStopsTheBatch(t *testing.T) {
 	t.Parallel()
-	p, model := newProject(t, itemFiles(5), files{".neuralinverseagent": `{"modelInfo": {"scripted": {"input": 1000, "output": 0.001}}}`}), marker(nil)
+	p, model := newProject(t, itemFiles(5), files{".neuralinverseagent": `{"modelInfo": {"scripted": {"input": 0, "output": 4000, "maxOutput": 250}}}`}), marker(nil)
 	p.serve(func(request modeltest.Request) modeltest.Reply {
 		reply := model(request)
-		reply.Usage = &session.Usage{Input: 1000} // a dollar
+		reply.Usage = &session.Usage{Input: 10, Output: 250} // a dollar
 		return reply
 	})
 	r := p.powermode("run", p.task(itemsTask+"budget: {usd: 100}"), "--budget-usd", "7", "--combine")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -30,12 +32,13 @@ func TestBudgetsEndATask(t *testing.T) {
 		budget, flag, setting string
 		output                int
 	}{
-		{"{usd: 0.002}", "", "budget.usd", 990},
-		{"{tokens: 2000}", "", "budget.tokens", 990},
-		{"{}", "--budget-usd=0.002", "--budget-usd", 990},
-		{"{}", "", "budget.tokens", 1_000_000},
-		{"{tokens: 1e9}", "", "budget.usd", 2_500_000},
-		{"{tokens: 1e9, usd: 100}", "", "--budget-usd", 12_500_000},
+		{"{usd: 0.06}", "", "budget.usd", 30_000},
+		{"{tokens: 60000}", "", "budget.tokens", 30_000},
+		{"{}", "--budget-usd=0.06", "--budget-usd", 30_000},
+		{"{}", "--budget-tokens=60000", "--budget-tokens", 30_000},
+		{"{}", "", "budget.tokens", 900_000},
+		{"{tokens: 1e9}", "", "budget.usd", 2_000_000},
+		{"{tokens: 1e9, usd: 100}", "", "--budget-usd", 12_000_000},
 	} {
 		p := newProject(t, calcProject, dollarPerMillion)
 		p.serveAll(costing(session.Usage{Input: 10, Output: c.output, CacheRead: 500}))
@@ -52,11 +55,11 @@ func TestFailedAttemptsAreCharged(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, calcProject)
 	p.serveAll(func(modeltest.Request) modeltest.Reply {
-		return modeltest.Reply{Text: "A", Usage: &session.Usage{Input: 1000}, Fault: modeltest.Fault{Break: modeltest.Cut}}
+		return modeltest.Reply{Text: "A", Usage: &session.Usage{Input: 20_000}, Fault: modeltest.Fault{Break: modeltest.Cut}}
 	})
-	r := p.powermode("run", p.task(sumTask+"budget: {tokens: 2000}"), "--model", "anthropic/scripted")
+	r := p.powermode("run", p.task(sumTask+"budget: {tokens: 50000}"), "--model", "anthropic/scripted")
 	r.want(t, 1, "failed/budget")
-	if len(p.server.Requests()) != 2 || r.Usage.Input != 2000 {
+	if len(p.server.Requests()) != 2 || r.Usage.Input != 40_000 {
 		t.Errorf("%d requests, and the report has %+v", len(p.server.Requests()), r.Usage)
 	}
 }
@@ -101,4 +104,81 @@ func TestAResumedBatchKeepsToTheRunsLimit(t *testing.T) {
 	if r := p.finish(p.command("powermode", "resume", first.out), first.out); len(p.server.Requests()) > 0 || *r.report.Usage.CostUSD != 1 {
 		t.Errorf("%d more requests, and $%g in all\n%s", len(p.server.Requests()), *r.report.Usage.CostUSD, r.stderr)
 	}
+}
+
+var outputLimit = regexp.MustCompile(`"max_(?:completion_|output_)?tokens":(\d+)`)
+
+// verbose is a model whose every reply is as long as it may be, up to 32,000 tokens. It adds them to total.
+func verbose(model modeltest.Model, total *atomic.Int64) modeltest.Model {
+	return func(request modeltest.Request) modeltest.Reply {
+		limit, _ := strconv.Atoi(string(outputLimit.FindSubmatch(request.Body)[1]))
+		reply := model(request)
+		reply.Usage = &session.Usage{Input: request.Size / 4, Output: min(limit, 32_000)}
+		total.Add(int64(reply.Usage.Budgeted()))
+		return reply
+	}
+}
+
+func TestParallelTasksKeepToTheRunsLimit(t *testing.T) {
+	t.Parallel()
+	for _, model := range []string{"scripted", "anthropic/scripted", "openai/scripted"} {
+		price := fmt.Sprintf(`{"modelInfo": {%q: {"input": 10, "output": 10}}}`, model)
+		p := newProject(t, itemFiles(16), files{".neuralinverseagent": price})
+		var tokens atomic.Int64 // 100,000 to the dollar
+		p.serveAll(verbose(marker(nil), &tokens))
+		r := p.powermode("run", p.task(itemsTask), "--jobs", "16", "--budget-usd", "1", "--model", model)
+		if r.exit != 1 || tokens.Load() > 100_000 || tokens.Load() < 90_000 {
+			t.Errorf("%s: exit %d after %d tokens\n%s", model, r.exit, tokens.Load(), r.stderr)
+		}
+		if p.finish(p.command("powermode", "resume", r.out), r.out); tokens.Load() > 100_000 {
+			t.Errorf("%s: %d tokens after a resume", model, tokens.Load())
+		}
+	}
+}
+
+func TestACallThatWasUnderWayAtAKillStaysCharged(t *testing.T) {
+	t.Parallel()
+	p, process := newProject(t, calcProject), make(chan *os.Process, 1)
+	var tokens atomic.Int64
+	p.serveAll(verbose(func(request modeltest.Request) modeltest.Reply {
+		if tokens.Load() == 0 {
+			p.must((<-process).Kill())
+		}
+		return sumFixer(request)
+	}, &tokens))
+	out := filepath.Join(p.work, "out")
+	run := p.command("powermode", "run", p.task(sumTask), "--budget-tokens", "80000", "--out", out)
+	p.must(run.Start())
+	process <- run.Process
+	_ = run.Wait() // it is killed
+	p.finish(p.command("powermode", "resume", out), out)
+	if len(p.server.Requests()) < 2 || tokens.Load() > 80_000 {
+		t.Errorf("%d tokens in %d requests", tokens.Load(), len(p.server.Requests()))
+	}
+}
+
+func TestAnUnpricedRunHasALimit(t *testing.T) {
+	t.Parallel()
+	p, model := newProject(t, itemFiles(5)), marker(nil)
+	p.serveAll(func(request modeltest.Request) modeltest.Reply {
+		reply := model(request)
+		reply.Usage = &session.Usage{Input: 10, Output: 900_000}
+		return reply
+	})
+	r := p.powermode("run", p.task(itemsTask+"budget: {tokens: 5000000}"))
+	r.wantTally(t, 1, map[session.Status]int{session.Passed: 2, session.Failed: 1, session.Skipped: 2})
+	const stated = "budget: scripted has no known price, so the run is limited to 10000000 tokens (--budget-tokens)\n"
+	if !strings.HasPrefix(r.stderr, stated) || r.report.Usage.Output > 10_000_000 {
+		t.Errorf("%d tokens, after\n%s", r.report.Usage.Output, r.stderr)
+	}
+	more := p.command("powermode", "resume", r.out, "--budget-tokens", "20000000")
+	p.finish(more, r.out).wantTally(t, 0, map[session.Status]int{session.Passed: 5})
+}
+
+func TestASmallTaskFitsASmallBudget(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, calcProject)
+	p.serveAll(sumFixer)
+	r := p.powermode("run", p.task(sumTask), "--model", "anthropic/claude-sonnet-4-5", "--budget-usd", "0.05")
+	r.want(t, 0, "passed/red_to_green")
 }

@@ -39,6 +39,9 @@ func (o *output) run(cmd *cobra.Command, options runner.Options) error {
 	if err != nil {
 		return err
 	}
+	if limit := plan.TokenLimit(); limit != "" {
+		cmd.PrintErr(report.LogLines("budget: ", limit))
+	}
 	closeView := func() {}
 	if terminal, ok := cmd.ErrOrStderr().(*os.File); ok && !o.json && live.Suits(terminal, os.Getenv) {
 		view := live.Start(terminal, plan.Len())

@@ -27,7 +27,7 @@ func newResumeCommand() *cobra.Command {
 	flags, more := cmd.Flags(), &options.Flags
 	flags.StringVar(&options.Resume.Message, "message", "", "a further instruction, with which a finished task carries on too")
 	flags.Float64Var(&more.Budget.USD, "budget-usd", 0, "raise the limits in `dollars` to this")
-	flags.IntVar(&more.Budget.Tokens, "budget-tokens", 0, "raise each task's limit to `N` tokens")
+	flags.IntVar(&more.Budget.Tokens, "budget-tokens", 0, "raise the limits in `tokens` to this")
 	flags.Float64Var(&more.Budget.Minutes, "budget-minutes", 0, "raise each task's limit to `N` minutes")
 	flags.IntVar(&more.MaxIterations, "max-iterations", 0, "raise each task's limit to `N` iterations")
 	flags.StringVar(&options.Dir, "dir", "", "the `repository` (default: where the run began if that exists, else here)")

@@ -66,6 +66,8 @@ func (l *launch) start(cmd *cobra.Command, args []string) error {
 		return errors.New("--goal is empty; give it words, or leave it out to make the checks pass")
 	case l.options.Jobs < 1:
 		return errors.New("--jobs must be 1 or more")
+	case cmd.Flags().Changed("budget-tokens") && l.options.BudgetTokens < 1:
+		return errors.New("--budget-tokens must be 1 or more")
 	case !cmd.Flags().Changed("budget-usd"):
 	case budget <= 0 || math.IsNaN(budget) || math.IsInf(budget, 0):
 		return errors.New("--budget-usd must be a number above 0")
@@ -86,4 +88,6 @@ func addTaskFlags(flags *pflag.FlagSet, options *runner.Options) {
 	flags.StringVar(&options.Branch, "branch", "", "the branch to make (default: powermode/<id>)")
 	flags.StringVar(&options.Replay, "replay", "", "take the model's replies from the run in this `folder`")
 	flags.Float64Var(&options.BudgetUSD, "budget-usd", 0, "the most that the whole run may spend, in `dollars` (default 25)")
+	flags.IntVar(&options.BudgetTokens, "budget-tokens", 0,
+		"the most `tokens` that the whole run may use (default 10000000, of models with no known price)")
 }

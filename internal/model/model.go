@@ -27,12 +27,13 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []session.Message
-	// MaxOutput, if set, lowers the most tokens that the reply may take, reasoning included.
-	MaxOutput int
+	// Reserve, if set, is asked before each attempt how many of the wanted tokens the reply may take, reasoning
+	// included. It may wait. An error ends the call.
+	Reserve func(ctx context.Context, wanted int) (allowed int, err error)
 	// OnDelta, if set, is given the reply as it streams.
 	OnDelta func(session.Delta)
-	// OnFault, if set, is told of each attempt that failed and was billed or will be repeated. An error ends the call.
-	OnFault func(session.Fault) error
+	// OnFault, if set, is told of each attempt that failed and was billed or will be repeated.
+	OnFault func(session.Fault)
 	// OnWarning, if set, is told of something that the operator should look into.
 	OnWarning func(string)
 }

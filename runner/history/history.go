@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -40,6 +41,8 @@ type History struct {
 	// edits lists, in order, what calls did to files. Those in unsettled await the call's result.
 	edits     []session.FilesChanged
 	unsettled map[string]session.FilesChanged
+	// reserved holds each session's call to a model that is under way.
+	reserved map[string]Charge
 	// editor is the Editor's conversation so far. iterations and sessions count what has been begun.
 	editor     []session.Message
 	editorID   string
@@ -99,7 +102,9 @@ func newRound() round {
 }
 
 // New returns the history of a task that has not begun.
-func New() *History { return &History{round: newRound(), unsettled: map[string]session.FilesChanged{}} }
+func New() *History {
+	return &History{round: newRound(), unsettled: map[string]session.FilesChanged{}, reserved: map[string]Charge{}}
+}
 
 // Load reads the journal in a task's folder, if there is one.
 func Load(dir string) (*History, error) {
@@ -114,7 +119,20 @@ func Load(dir string) (*History, error) {
 		}
 		h.add(event)
 	}
+	h.forfeit()
 	return h, nil
+}
+
+// forfeit charges the calls that were under way when the task was killed. Nobody knows what they cost, so each
+// counts as the most that it could have.
+func (h *History) forfeit() {
+	h.Charges = slices.AppendSeq(h.Charges, maps.Values(h.reserved))
+	clear(h.reserved)
+}
+
+func (h *History) charge(id, model string, usage session.Usage) {
+	h.Charges = append(h.Charges, Charge{id, model, usage})
+	delete(h.reserved, id)
 }
 
 // Resume records that the task goes on, and keeps the journal from taking again what it already holds.
@@ -138,6 +156,7 @@ func (h *History) add(event session.Event) {
 		if len(data.Patch) > 0 {
 			h.LastPatch = data
 		}
+		clear(h.reserved) // what had cost anything would have been recorded
 		return
 	case session.Resumed:
 		h.resume(data)
@@ -157,8 +176,11 @@ func (h *History) add(event session.Event) {
 		h.addMessage(id, data)
 	case session.Call:
 		h.addCall(id, data)
+	case session.Reserved:
+		h.reserved[id] = Charge{id, data.Model, data.Usage}
+		return
 	case session.Fault:
-		h.Charges = append(h.Charges, Charge{id, data.Model, data.Usage})
+		h.charge(id, data.Model, data.Usage)
 		return
 	case session.Compacted:
 		if at := (step{data.Session, data.Step}); data.Window > 0 {
@@ -175,7 +197,7 @@ func (h *History) addMessage(id string, message session.Message) {
 		h.said[id] = append(h.said[id], message)
 	} else {
 		h.replies[id] = append(h.replies[id], message)
-		h.Charges = append(h.Charges, Charge{id, message.Model, message.Usage})
+		h.charge(id, message.Model, message.Usage)
 	}
 	if h.iterations > 0 {
 		h.editorID = cmp.Or(h.editorID, id) // an iteration begins by speaking to the Editor
@@ -213,6 +235,7 @@ func (h *History) addCall(id string, call session.Call) {
 
 func (h *History) resume(resumed session.Resumed) {
 	clear(h.unsettled)
+	h.forfeit()
 	if resumed.Message != "" {
 		h.Instructions = append(h.Instructions, resumed.Message)
 	}

@@ -57,6 +57,20 @@ func (p *Price) Cost(u session.Usage) *float64 {
 	return new((float64(u.Input)*r.Input + float64(u.Output)*r.Output + float64(u.CacheRead)*r.CacheRead + float64(u.CacheWrite)*r.CacheWrite) / 1e6)
 }
 
+// Most is the most that a call of at most these sizes can cost, whatever its cache does. It is 0 if p is nil.
+func (p *Price) Most(prompt, output int) float64 {
+	if p == nil {
+		return 0
+	}
+	at := func(r Rates) float64 {
+		return (float64(prompt)*max(r.Input, r.CacheRead, r.CacheWrite) + float64(output)*r.Output) / 1e6
+	}
+	if p.LongAbove > 0 && prompt > p.LongAbove {
+		return max(at(p.Rates), at(p.Long))
+	}
+	return at(p.Rates)
+}
+
 // Find returns the first of the names, each provider/name, that is listed.
 func Find(names ...string) Model {
 	for _, name := range names {

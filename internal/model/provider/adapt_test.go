@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,6 +38,10 @@ func limitOf(request modeltest.Request) int {
 	return limit
 }
 
+func allowing(most int) func(context.Context, int) (int, error) {
+	return func(_ context.Context, wanted int) (int, error) { return min(wanted, most), nil }
+}
+
 func TestEveryHostIsSentAnOutputLimit(t *testing.T) {
 	for prefix := range hosts {
 		name := prefix + "/x"
@@ -51,9 +56,12 @@ func TestEveryHostIsSentAnOutputLimit(t *testing.T) {
 			{override: catalog.Override{Window: 10_000}, want: 4096},
 		} {
 			d, server := scripted(t, name, done)
-			d.router.settings.Overrides[name], d.request.MaxOutput = c.override, c.request
+			d.router.settings.Overrides[name] = c.override
+			if c.request > 0 {
+				d.request.Reserve = allowing(c.request)
+			}
 			d.step()
-			if got := limitOf(lastRequest(server)); got != c.want || got > d.router.OutputLimit(name) {
+			if got := limitOf(lastRequest(server)); got != c.want {
 				t.Errorf("%s, %+v: the limit is %d", name, c, got)
 			}
 		}

@@ -33,7 +33,6 @@ func (c *call) stop(err error) error {
 
 // attempt asks once. If that fails, the message holds only what the attempt cost.
 func (c *call) attempt(ctx context.Context) (session.Message, *fault) {
-	c.limit = c.outputLimit()
 	past, got := c.history(), &reply{onDelta: c.OnDelta}
 	wire := c.open(ctx, got)
 	defer wire.close()

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -266,10 +267,15 @@ func TestRefusedExtrasAreLeftOut(t *testing.T) {
 	}
 }
 
-func TestOnFaultCanEndTheCall(t *testing.T) {
+func TestEachAttemptIsReserved(t *testing.T) {
 	d, server := scripted(t, "x", failing(500, ""))
 	spent := errors.New("spent")
-	d.request.OnFault = func(session.Fault) error { return spent }
+	d.request.Reserve = func(_ context.Context, wanted int) (int, error) {
+		if len(d.faults) > 0 {
+			return 0, spent
+		}
+		return wanted, nil
+	}
 	if _, err := d.router.Complete(t.Context(), d.request); !errors.Is(err, spent) || len(server.Requests()) != 1 {
 		t.Errorf("got %v after %d requests", err, len(server.Requests()))
 	}

@@ -51,7 +51,7 @@ func newDialogue(t testing.TB, router *Router, name string) *dialogue {
 	d.request = model.Request{
 		Model: name, Role: "editor", Session: "editor-1", System: "Be brief.", Messages: []session.Message{session.Say("Fix it.")},
 		Tools:     []model.Tool{{Name: "read", Description: "Reads a file.", Parameters: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)}},
-		OnFault:   func(fault session.Fault) error { d.faults = append(d.faults, fault); return nil },
+		OnFault:   func(fault session.Fault) { d.faults = append(d.faults, fault) },
 		OnWarning: func(text string) { d.warnings = append(d.warnings, text) },
 	}
 	return d

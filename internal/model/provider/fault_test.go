@@ -116,7 +116,7 @@ func TestOverflow(t *testing.T) {
 			{4096, failing(400, `{"error":{"type":"exceed_context_size_error","n_prompt_tokens":5000,"n_ctx":4096}}`)},
 		} {
 			d, server := scripted(t, name, c.reply)
-			d.request.MaxOutput = leastOutput // so that only the prompt can be at fault
+			d.request.Reserve = allowing(leastOutput) // so that only the prompt can be at fault
 			overflow, ok := errors.AsType[*model.Overflow](d.fails())
 			if !ok || overflow.Window != c.window || model.Window(d.router, name) != c.window || len(server.Requests()) != 1 {
 				t.Errorf("%s: got %+v, want a window of %d", c.reply.Fault.Body, overflow, c.window)
@@ -190,7 +190,7 @@ func TestCancellingEndsAWait(t *testing.T) {
 	d, _ := scripted(t, "x", failing(429, ``, "Retry-After", "3600"))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	d.request.OnFault = func(session.Fault) error { cancel(); return nil }
+	d.request.OnFault = func(session.Fault) { cancel() }
 	if _, err := d.router.Complete(ctx, d.request); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

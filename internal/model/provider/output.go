@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"math/bits"
 	"net/http"
 )
@@ -14,22 +15,18 @@ const (
 	leastOutput = 1024
 )
 
-// OutputLimit returns the most tokens that a call will ask of a model. A Request's MaxOutput can lower it.
-func (r *Router) OutputLimit(name string) int { return r.route(name).usualLimit() }
-
-func (r *route) usualLimit() int {
-	return cmp.Or(r.override.MaxOutput, min(r.listed.MaxOutput, usualOutput), unlistedOutput)
-}
-
-// outputLimit is the limit that the next attempt sends, in any protocol.
-func (c *call) outputLimit() int {
-	limit := c.usualLimit()
-	for _, bound := range []int{c.MaxOutput, c.mostOutput, c.roomLeft, c.room()} {
+// outputLimit is the limit that the next attempt sends, in any protocol, once the caller has reserved it.
+func (c *call) outputLimit(ctx context.Context) (int, error) {
+	limit := cmp.Or(c.override.MaxOutput, min(c.listed.MaxOutput, usualOutput), unlistedOutput)
+	for _, bound := range []int{c.mostOutput, c.roomLeft, c.room()} {
 		if bound > 0 {
 			limit = min(limit, bound)
 		}
 	}
-	return limit
+	if c.Reserve == nil {
+		return limit, nil
+	}
+	return c.Reserve(ctx, limit)
 }
 
 // room is what a reply may take of the window, or 0 if that is not known. Most hosts refuse a limit that does not

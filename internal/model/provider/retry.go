@@ -27,6 +27,10 @@ func (c *call) persist(ctx context.Context) (session.Message, error) {
 		if err := c.gate.pass(ctx); err != nil {
 			return session.Message{}, cmp.Or(context.Cause(ctx), c.stop(err))
 		}
+		var err error
+		if c.limit, err = c.outputLimit(ctx); err != nil {
+			return session.Message{}, err
+		}
 		message, failure := c.attempt(ctx)
 		if failure == nil {
 			c.learn(known, c.adaptations)
@@ -36,8 +40,9 @@ func (c *call) persist(ctx context.Context) (session.Message, error) {
 		failures[failure.kind]++
 		wait, err := c.plan(ctx, failure, try, failures[failure.kind])
 		if c.OnFault != nil && (err == nil || message.Usage != session.Usage{}) {
-			refused := c.OnFault(session.Fault{Model: c.Model, Cause: failure.text, Retry: err == nil, WaitSeconds: wait.Seconds(), Usage: message.Usage})
-			err = cmp.Or(err, refused)
+			c.OnFault(session.Fault{
+				Model: c.Model, Cause: failure.text, Retry: err == nil, WaitSeconds: wait.Seconds(), Usage: message.Usage,
+			})
 		}
 		if err == nil {
 			err = sleep(ctx, wait)
