@@ -112,6 +112,22 @@ func (r Role) Alone() Role {
 
 func (r Role) has(tool string) bool { return slices.Contains(r.whitelist, tool) }
 
+// meant returns the name of the tool that a call is for. Servers let parts of a chat template into it, as in
+// functions.read<|channel|>commentary.
+func (r Role) meant(name string) string {
+	if _, known := r.tool(name); known {
+		return name
+	}
+	bare, _, _ := strings.Cut(name, "<")
+	bare = strings.TrimSpace(bare[strings.LastIndexAny(bare, "./")+1:])
+	for _, tool := range r.tools {
+		if strings.EqualFold(tool.Name, bare) {
+			return tool.Name
+		}
+	}
+	return name
+}
+
 func (r Role) tool(name string) (tools.Tool, bool) {
 	i := slices.IndexFunc(r.tools, func(t tools.Tool) bool { return t.Name == name })
 	if i < 0 {

@@ -3,7 +3,6 @@ package roles
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strings"
 
 	"powermode/internal/model"
@@ -117,6 +116,9 @@ func (s *Session) ask(ctx context.Context) (session.Message, error) {
 		return message, cmp.Or(context.Cause(ctx), err)
 	}
 	s.team.noteModel(message.Model)
+	for _, call := range message.Calls() {
+		call.Tool = s.role.meant(call.Tool)
+	}
 	s.messages = append(s.messages, message)
 	s.team.Journal.Record(s.id, message)
 	return message, nil
@@ -132,7 +134,8 @@ func (r *Reply) conclude(message session.Message) (ended bool, err error) {
 		case call.Tool == tools.Verdict.Name && !done:
 			r.VerdictFailed = true
 		case call.Tool == tools.Verdict.Name && (r.Verdict == nil || r.Verdict.Met): // of two, the objection stands
-			ended, err = true, json.Unmarshal([]byte(call.Input), &r.Verdict)
+			ended, r.Verdict = true, new(tools.Judgement)
+			*r.Verdict, err = tools.Arguments[tools.Judgement](call.Input)
 		case call.Tool == tools.Findings.Name && done:
 			ended = true
 		case call.Tool == tools.GiveUp.Name && done:

@@ -3,7 +3,6 @@ package roles
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -90,10 +89,9 @@ func (s *Session) claim(scope tools.Scope, place string) error {
 		if place == fmt.Sprintf("%d.%d", s.steps, i+1) {
 			break
 		}
-		var args spawnArgs
 		if tool, _ := s.role.tool(call.Tool); tool.Effect != tools.Reads {
 			live = nil
-		} else if tool.Name == "spawn" && json.Unmarshal([]byte(call.Input), &args) == nil {
+		} else if args, err := tools.Arguments[spawnArgs](call.Input); tool.Name == "spawn" && err == nil {
 			if role, other, err := s.appoint(args); err == nil && role.Writes() && !slices.ContainsFunc(live, other.Overlaps) {
 				live = append(live, other)
 			}

@@ -64,6 +64,9 @@ func edit(ctx context.Context, w *Workspace, args editArgs) (Result, error) {
 		return result, err
 	}
 	after, places, err := applyEdits(before, edits)
+	if err == nil {
+		err = revisionOf(name, before, after).damage(w.Logs.Secrets.Mask)
+	}
 	if err != nil {
 		return result, fmt.Errorf("%s is unchanged: %w", args.Path, err)
 	}
@@ -93,6 +96,9 @@ func applyEdits(data []byte, edits []match.Edit) (edited []byte, places []string
 	mark := text[:len(text)-len(body)]
 	for i, edit := range edits {
 		result, err := match.Apply(body, edit)
+		if bare, numbered := withoutNumbers(edit); err != nil && numbered {
+			result, err = match.Apply(body, bare)
+		}
 		if err != nil && len(edits) > 1 {
 			err = fmt.Errorf("replacement %d of %d: %w", i+1, len(edits), err)
 		}
@@ -103,8 +109,8 @@ func applyEdits(data []byte, edits []match.Edit) (edited []byte, places []string
 		if result.Count > 1 {
 			place += fmt.Sprintf(" and %d more", result.Count-1)
 		}
-		if result.Loose {
-			place += " (whitespace differed)"
+		if result.Differed != "" {
+			place += " (" + result.Differed + " differed)"
 		}
 		body, places = result.Text, append(places, place)
 	}
@@ -112,4 +118,21 @@ func applyEdits(data []byte, edits []match.Edit) (edited []byte, places []string
 		return nil, nil, errors.New("the file is not UTF-8, and its encoding cannot hold the new text; use ASCII or escapes")
 	}
 	return edited, places, nil
+}
+
+// withoutNumbers takes read's line numbers out of an edit, if every line of its old text has one.
+func withoutNumbers(edit match.Edit) (bare match.Edit, numbered bool) {
+	strip := func(text string) (stripped string, all bool) {
+		var out strings.Builder
+		all = true
+		for line := range strings.Lines(text) {
+			number, rest := unnumbered(line)
+			out.WriteString(rest)
+			all = all && number > 0
+		}
+		return out.String(), all
+	}
+	edit.New, _ = strip(edit.New)
+	edit.Old, numbered = strip(edit.Old)
+	return edit, numbered
 }

@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,8 +38,8 @@ var Findings = Define("findings", EndsTurn, "End the review, with every finding.
 func (w *Workspace) Review(calls []*session.Call) (session.Reviewed, error) {
 	var whole findingsArgs
 	for _, call := range calls {
-		var args findingsArgs
-		if err := json.Unmarshal([]byte(call.Input), &args); err != nil {
+		args, err := Arguments[findingsArgs](call.Input)
+		if err != nil {
 			return session.Reviewed{}, err
 		}
 		whole.Summary, whole.Findings = whole.Summary+"\n"+args.Summary, append(whole.Findings, args.Findings...)

@@ -67,7 +67,7 @@ func (w *Workspace) Guides(ctx context.Context) string {
 }
 
 func (w *Workspace) guides(ctx context.Context, files []string) string {
-	files = slices.DeleteFunc(files, func(name string) bool { return !w.exists(name) })
+	files = w.withImports(ctx, files)
 	return w.Paste(ctx, "The project's instructions for work in its folder, which the goal outranks: ", files, guideLimit, guidesLimit)
 }
 

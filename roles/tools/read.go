@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sashabaranov/go-openai/jsonschema"
+
 	"powermode/internal/checks"
 	"powermode/roles/tools/search"
 )
@@ -19,6 +21,7 @@ import (
 const (
 	readLimit     = 32 << 10
 	readLineLimit = 2000
+	readOn        = "[the file has %d lines; read on with start=%d]"
 )
 
 type readArgs struct {
@@ -28,24 +31,32 @@ type readArgs struct {
 	Column int    `json:"column,omitempty" description:"Bytes to skip in each line"`
 }
 
+// translate takes the first line as offset, and a count of lines as limit.
+func (readArgs) translate(given map[string]any) {
+	if given["start"] == nil && given["offset"] != nil {
+		given["start"] = asMeant(given["offset"], jsonschema.Definition{Type: jsonschema.Integer})
+		delete(given, "offset")
+	}
+	start, _ := given["start"].(float64)
+	limit, _ := asMeant(given["limit"], jsonschema.Definition{Type: jsonschema.Integer}).(float64)
+	if given["end"] == nil && limit > 0 && start >= 0 {
+		given["end"] = max(start, 1) + limit - 1
+		delete(given, "limit")
+	}
+}
+
 // Read shows a file with line numbers.
 var Read = Define("read", Reads, "Read a file. Each line comes after its number and a tab.", read)
 
 func read(ctx context.Context, w *Workspace, args readArgs) (Result, error) {
 	result := Result{Title: args.Path}
-	if args.End != 0 && args.End < args.Start {
-		return result, fmt.Errorf("end (%d) is a line number, and is before start (%d)", args.End, args.Start)
-	}
 	file, name, err := w.openForReading(ctx, args.Path)
 	if err != nil {
 		return result, err
 	}
 	defer file.Close()
-	reader := bufio.NewReaderSize(file, 16<<10)
-	start, _ := reader.Peek(8000) // a shorter file gives what it has
-	if codec := utf16Of(start); codec != nil {
-		reader = bufio.NewReader(codec.NewDecoder().Reader(reader))
-	} else if name != "" && search.IsBinary(start) {
+	reader, binary := textOf(file)
+	if binary && name != "" {
 		size, err := file.Seek(0, io.SeekEnd)
 		result.Output = fmt.Sprintf("%s is a binary file of %d bytes.", args.Path, size)
 		return result, err
@@ -53,8 +64,38 @@ func read(ctx context.Context, w *Workspace, args readArgs) (Result, error) {
 	if name != "" {
 		result.Metadata = map[string]string{"path": name}
 	}
+	if args.Start < 0 || args.End < 0 {
+		args.countBack(reader)
+		reader, _ = textOf(file)
+	}
+	if args.End != 0 && args.End < args.Start {
+		return result, fmt.Errorf("end (%d) is a line number, and is before start (%d)", args.End, args.Start)
+	}
 	result.Output, err = numberLines(reader, args)
 	return result, err
+}
+
+// textOf reads a file from its start.
+func textOf(file *os.File) (reader *bufio.Reader, binary bool) {
+	reader = bufio.NewReaderSize(io.NewSectionReader(file, 0, math.MaxInt64), 16<<10)
+	start, _ := reader.Peek(8000) // a shorter file gives what it has
+	if codec := utf16Of(start); codec != nil {
+		return bufio.NewReader(codec.NewDecoder().Reader(reader)), false
+	}
+	return reader, search.IsBinary(start)
+}
+
+// countBack replaces negative line numbers, of which -1 is the last line's.
+func (a *readArgs) countBack(reader *bufio.Reader) {
+	total := 0
+	for line, _, err := nextLine(reader, nil, 0); err == nil; line, _, err = nextLine(reader, line[:0], 0) {
+		total++
+	}
+	for _, number := range []*int{&a.Start, &a.End} {
+		if *number < 0 {
+			*number = max(1, total+1+*number)
+		}
+	}
 }
 
 // Quote returns lines of a file as read shows them.
@@ -79,7 +120,7 @@ func (w *Workspace) openForReading(ctx context.Context, given string) (file *os.
 }
 
 func numberLines(reader *bufio.Reader, args readArgs) (string, error) {
-	first, last, column := max(1, args.Start), cmp.Or(max(0, args.End), math.MaxInt), max(0, args.Column)
+	first, last, column := max(1, args.Start), cmp.Or(args.End, math.MaxInt), max(0, args.Column)
 	var (
 		out    strings.Builder
 		line   []byte
@@ -113,7 +154,7 @@ func numberLines(reader *bufio.Reader, args readArgs) (string, error) {
 	case total < first:
 		return "", fmt.Errorf("start is %d, but the file has %d lines", first, total)
 	case resume > 0:
-		fmt.Fprintf(&out, "[the file has %d lines; read on with start=%d]\n", total, resume)
+		fmt.Fprintf(&out, readOn, total, resume)
 	}
 	return strings.TrimSuffix(out.String(), "\n"), nil
 }

@@ -5,17 +5,9 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
-	"reflect"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/sashabaranov/go-openai/jsonschema"
-
-	"powermode/internal/config"
 	"powermode/internal/model"
 	"powermode/internal/session"
 )
@@ -71,14 +63,7 @@ func DeniedBy(call *session.Call) (rule string, denied bool) {
 // Define makes a tool whose parameters are the fields of Args. A field without omitempty is required,
 // unless it is a pointer, which is the tool's own to check.
 func Define[Args any](name string, effect Effect, description string, run func(context.Context, *Workspace, Args) (Result, error)) Tool {
-	schema := sync.OnceValue(func() *jsonschema.Definition {
-		definition, err := jsonschema.GenerateSchemaForType(*new(Args))
-		if err != nil {
-			panic(err)
-		}
-		definition.AdditionalProperties = nil // costs tokens in every request, and is enforced here anyway
-		return definition
-	})
+	schema := sync.OnceValue(schemaOf[Args])
 	return Tool{
 		Name:   name,
 		Effect: effect,
@@ -97,37 +82,4 @@ func Define[Args any](name string, effect Effect, description string, run func(c
 			return run(ctx, w, args)
 		},
 	}
-}
-
-func parseArgs[Args any](input string, schema *jsonschema.Definition) (args Args, err error) {
-	var given map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(input), &given); err != nil {
-		return args, fmt.Errorf("the arguments must be one JSON object with %s (%w)", strings.Join(schema.Required, ", "), err)
-	}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if _, known := schema.Properties[name]; !known {
-			return args, fmt.Errorf("unknown parameter %q; %s", name, config.Suggest(name, slices.Sorted(maps.Keys(schema.Properties))))
-		}
-	}
-	for _, name := range schema.Required {
-		if value := string(given[name]); (value == "" || value == "null") && !isPointer[Args](name) {
-			return args, fmt.Errorf("parameter %q is required", name)
-		}
-	}
-	err = json.Unmarshal([]byte(input), &args)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		name, _, _ := strings.Cut(wrong.Field, ".")
-		shape, _ := json.Marshal(schema.Properties[name])
-		return args, fmt.Errorf("parameter %q cannot be a %s; its schema is %s", wrong.Field, wrong.Value, shape)
-	}
-	return args, err
-}
-
-func isPointer[Args any](name string) bool {
-	for field := range reflect.TypeFor[Args]().Fields() {
-		if field.Tag.Get("json") == name {
-			return field.Type.Kind() == reflect.Pointer
-		}
-	}
-	return false
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,13 +33,19 @@ func write(ctx context.Context, w *Workspace, args writeArgs) (Result, error) {
 		if before, err = w.load(ctx, name); err != nil {
 			return result, err
 		}
-	} else {
+	}
+	after := inStyleOf(before, args.Content)
+	r := revisionOf(name, before, after)
+	if err := cmp.Or(r.damage(w.Logs.Secrets.Mask), r.cutEnd()); err != nil {
+		return result, fmt.Errorf("%s was not written: %w", args.Path, err)
+	}
+	if !w.exists(name) {
 		defer w.Index.Invalidate()
 		if err := w.View.Root().MkdirAll(path.Dir(name), 0o777); err != nil {
 			return result, w.explain(ctx, path.Dir(name), err)
 		}
 	}
-	if result, err = w.save(ctx, name, before, inStyleOf(before, args.Content), "Wrote %s."); err == nil && args.Executable {
+	if result, err = w.save(ctx, name, before, after, "Wrote %s."); err == nil && args.Executable {
 		err = w.View.Root().Chmod(name, 0o755)
 	}
 	return result, err

@@ -22,8 +22,8 @@ type Result struct {
 	// Line is where the first replacement starts.
 	Line  int
 	Count int
-	// Loose means that Old matched only with its whitespace ignored.
-	Loose bool
+	// Differed says what had to be ignored for Old to match, if anything.
+	Differed string
 }
 
 // splice replaces text[start:end].
@@ -42,17 +42,21 @@ func Apply(text string, edit Edit) (Result, error) {
 		return Result{}, errors.New("old and new are the same")
 	}
 	view := toLF(text)
-	splices, loose := exact(view, old, replacement, edit.All), false
+	splices, differed, all := exact(view, old, replacement, edit.All), "", edit.All
 	if len(splices) == 0 {
-		splices, loose = ignoringWhitespace(view, old, replacement), true
+		splices, differed = lookingAlike(view, old, replacement, all), "look-alike characters"
+	}
+	if len(splices) == 0 {
+		splices, differed, all = ignoringWhitespace(view, old, replacement), "whitespace", false
 	}
 	switch {
 	case len(splices) == 0:
 		return Result{}, fmt.Errorf("old was not found%s", nearest(view, old))
-	case len(splices) > 1 && (loose || !edit.All):
+	case len(splices) > 1 && !all:
 		return Result{}, ambiguous(view, splices)
 	}
-	return Result{Text: spliceInto(text, view, splices), Line: lineAt(view, splices[0].start), Count: len(splices), Loose: loose}, nil
+	line := lineAt(view, splices[0].start)
+	return Result{Text: spliceInto(text, view, splices), Line: line, Count: len(splices), Differed: differed}, nil
 }
 
 func toLF(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }

@@ -22,6 +22,10 @@ func TestApply(t *testing.T) {
 		{"inner spacing", "x  =  1\n", "x = 1", "x = 2", "x = 2\n"},
 		{"loose deletion", "a\n  b  c\nd\n", "b c\n", "", "a\nd\n"},
 		{"exact beats loose", "  a b\na  b\n", "a  b", "c", "  a b\nc\n"},
+		{"a no-break space, which stays", "x = 'a\u00a0b' + 1\n", "'a b' + 1", "'a b' + 2", "x = 'a\u00a0b' + 2\n"},
+		{"one that the file lacks", "f(a b, 1)\n", "a\u00a0b, 1", "a\u00a0b, 2", "f(a b, 2)\n"},
+		{"quotes, dashes and what has no width", "“it’s” – o\u200bld 1\n", `"it's" - old 1`, `"it's" - old 2`, "“it’s” – o\u200bld 2\n"},
+		{"a decomposed accent", "cafe\u0301 é\n", "café é", "café è", "cafe\u0301 è\n"},
 		{"empty file", "", "", "a\n", "a\n"},
 	} {
 		if got, err := Apply(test.text, Edit{Old: test.old, New: test.with}); err != nil || got.Text != test.want {
@@ -45,6 +49,12 @@ func TestRefusals(t *testing.T) {
 		if _, err := Apply(text, Edit{Old: old, New: "new"}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", old, err, want)
 		}
+	}
+	if _, err := Apply("say(“hello”, 1)\n", Edit{Old: `say("hello", 2)`}); err == nil || !strings.Contains(err.Error(), "U+201C") {
+		t.Errorf("a look-alike is not named: %v", err)
+	}
+	if _, err := Apply("café\n", Edit{Old: "cafe", New: "tea"}); err == nil {
+		t.Error("half a character was matched")
 	}
 	if got, err := Apply(text, Edit{Old: "a - b", New: "c", All: true}); err != nil || got.Count != 2 || strings.Contains(got.Text, "a - b") {
 		t.Errorf("all: got %+v, %v", got, err)
@@ -80,6 +90,7 @@ func TestOnlyTheMatchChanges(t *testing.T) {
 func FuzzApply(f *testing.F) {
 	f.Add("a\r\nb\n\tc\r\n", "b\n  c", "b\n  d\n")
 	f.Add("a\r\r\nb", "\r\nb", "\n")
+	f.Add("é\u200b\u00a0b\n", "e\u0301 b", "è b")
 	f.Add(" \n\n", "\n", "")
 	f.Fuzz(func(t *testing.T, text, old, with string) {
 		got, err := Apply(text, Edit{Old: old, New: with})
@@ -91,7 +102,7 @@ func FuzzApply(f *testing.F) {
 		if !strings.HasPrefix(got.Text, strings.Join(before, "")) || !strings.HasSuffix(got.Text, strings.Join(after, "")) {
 			t.Errorf("lines outside the match changed: %q", got.Text)
 		}
-		if !got.Loose && !strings.Contains(text+old+with, "\r") && got.Text != strings.Replace(text, old, with, 1) {
+		if got.Differed == "" && !strings.Contains(text+old+with, "\r") && got.Text != strings.Replace(text, old, with, 1) {
 			t.Errorf("an exact edit gave %q", got.Text)
 		}
 	})

@@ -23,6 +23,9 @@ func nearest(text, old string) string {
 	for i := max(0, first-1); i < min(len(lines), first+min(len(wanted), mostLines)+1); i++ {
 		fmt.Fprintf(&out, "\n%d\t%s", i+1, plain.Clip(lines[i], lineLimit))
 	}
+	if names := lookAlikes(out.String()); names != "" {
+		out.WriteString("\nIt has characters that look like others: " + names)
+	}
 	return out.String()
 }
 

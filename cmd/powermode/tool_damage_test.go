@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestNothingThatAToolShowedIsWrittenBack(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{
+		"short.txt": "one\ntwo\n", "wide.txt": strings.Repeat("x", 5000) + "\n", "code.c": numbered("int f%d() {}\n", 80),
+	})
+	shown := strings.TrimPrefix(p.useTools(`read {"path": "wide.txt"}`, `write {"path": "new", "content": "x"}`)[0], "1\t")
+	p.sh("git branch -D powermode/task")
+	p.wantResults([][]string{
+		{`write {"path": "short.txt", "content": "1\tone\n2\t2\n"}`, "Error", "line numbers"},
+		{`edit {"path": "short.txt", "old": "one\ntwo", "new": "1\tone\n2\t2"}`, "Error", "line numbers"},
+		{fmt.Sprintf(`write {"path": "wide.txt", "content": %q}`, shown), "Error", "left out"},
+		{fmt.Sprintf(`write {"path": "dir/copy.txt", "content": %q}`, shown), "Error", "left out"},
+		{`write {"path": "code.c", "content": "int f1() { 1; }\n// … rest unchanged\n"}`, "Error", "79 lines"},
+		{`write {"path": "ids.tsv", "content": "1\tone\n2\ttwo\n"}`, "Wrote"},
+	})
+	if changed := p.sh("git diff --name-only HEAD powermode/task"); changed != "ids.tsv" {
+		t.Errorf("the branch changes %s", changed)
+	}
+}
+
+func TestACallWhoseMeaningIsPlainIsCarriedOut(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"lines.txt": numbered("line %d.\n", 100), "price.txt": "It is 10\u00a0km, or so.\n"})
+	p.wantResults([][]string{
+		{`read {"path": "lines.txt", "start": "99"}`, "99\tline 99.", "!98"},
+		{`read {"path": "lines.txt", "start": -15}`, "86\tline 86.", "100\t", "!85"},
+		{`read {"path": "lines.txt", "start": 98, "end": -2}`, "99\t", "!100"},
+		{`read {"path": "price.txt", "start": -15}`, "1\tIt is"},
+		{`read {"file_path": "lines.txt", "offset": 5, "limit": 2}`, "5\tline 5.\n6\tline 6.", "!7", "!4"},
+		{`read<|channel|>commentary {"path": "price.txt"}`, "1\tIt is"},
+		{`functions.Read {"path": "price.txt", "end": 1}`, "1\tIt is"},
+		{`edit {"path": "lines.txt", "edits": "[{\"old\": \"line 1.\", \"new\": \"first\"}]"}`, "Edited"},
+		{`edit {"path": "lines.txt", "old": "2\tline 2.\n3\tline 3.", "new": "2\tsecond"}`, "Edited"},
+		{`edit {"path": "price.txt", "old": "10 km, or so", "new": "10 km"}`, "Edited", "look-alike"},
+	})
+	got := p.sh("git show powermode/task:price.txt; git show powermode/task:lines.txt | head -3")
+	if got != "It is 10\u00a0km.\nfirst\nsecond\nline 4." {
+		t.Errorf("the branch holds %q", got)
+	}
+}
+
+func TestAQuotedVerdictCounts(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, calcProject)
+	p.script(`editor: edit {"path": "calc.sh", "old": "$1 - $2", "new": "$1 + $2"}
+		verifier: verdict<|channel|>json {"met": "false", "reason": "It lacks a comment."}`)
+	if r := p.powermode("run", p.task(sumTask+"maxIterations: 1")); r.exit != 1 || !strings.Contains(r.stderr, "not met: It lacks") {
+		t.Errorf("exit %d\n%s", r.exit, r.stderr)
+	}
+}
