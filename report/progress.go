@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -21,16 +20,10 @@ func Progress(w io.Writer) session.Observer {
 	}
 }
 
-// LogLines makes any text safe for a CI log. GitHub Actions obeys `::` at the start of a line, and `##[` anywhere.
+// LogLines makes any text safe for a CI log, and puts a prefix before each of its lines.
 func LogLines(prefix, text string) string {
-	var out strings.Builder
-	for line := range strings.SplitSeq(strings.TrimRight(plain.Text(text), "\n"), "\n") {
-		if line = prefix + line; strings.HasPrefix(strings.TrimSpace(line), "::") {
-			line = strings.Replace(line, "::", ": :", 1)
-		}
-		out.WriteString(strings.ReplaceAll(line, "##[", "## [") + "\n")
-	}
-	return out.String()
+	lines := strings.ReplaceAll(strings.TrimRight(plain.Text(text), "\n"), "\n", "\n"+prefix)
+	return plain.Inert(prefix+lines) + "\n"
 }
 
 // JSONLines returns an observer that writes each recorded event as a line of JSON.
@@ -40,8 +33,7 @@ func JSONLines(w io.Writer) session.Observer {
 			return
 		}
 		if line, err := event.MarshalJSON(); err == nil {
-			// The same JSON, but no command to GitHub Actions.
-			_, _ = w.Write(append(bytes.ReplaceAll(line, []byte("##["), []byte(`##\u005b`)), '\n'))
+			_, _ = w.Write(append(plain.InertJSON(line), '\n'))
 		}
 	}
 }

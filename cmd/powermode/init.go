@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"powermode/internal/plain"
 	"powermode/runner/starter"
 )
 
@@ -26,7 +27,7 @@ func newInitCommand() *cobra.Command {
 				fmt.Fprintln(cmd.OutOrStdout(), verb, file.Path)
 			}
 			if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "checks: %s\nnext: powermode doctor, then powermode run %s\n", strings.Join(verify, "; "), starter.TaskFile)
+				fmt.Fprintf(cmd.OutOrStdout(), "checks: %s\nnext: powermode doctor, then powermode run %s\n", plain.Inert(strings.Join(verify, "; ")), starter.TaskFile)
 			}
 			return err
 		},

@@ -21,8 +21,7 @@ func (l *launch) preview(cmd *cobra.Command) error {
 	}
 	if l.out.json {
 		encoded, err := json.Marshal(preview)
-		// The same JSON, but no command to GitHub Actions.
-		fmt.Fprintln(cmd.OutOrStdout(), strings.ReplaceAll(string(encoded), "##[", `##\u005b`))
+		fmt.Fprintf(cmd.OutOrStdout(), "%s\n", plain.InertJSON(encoded))
 		return err
 	}
 	var text strings.Builder

@@ -87,7 +87,7 @@ func (s Step) annotate(severity string, a annotation) {
 }
 
 func escape(text string) string {
-	return strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", "##[", "## [").Replace(text)
+	return strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace(plain.Inert(text))
 }
 
 func escapeProperty(text string) string {
