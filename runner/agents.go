@@ -77,14 +77,15 @@ func (p *Plan) unpricedModel() string {
 	return ""
 }
 
-// TokenLimit tells the operator of the limit that stands in for dollars, if one does.
-func (p *Plan) TokenLimit() string {
+// tokenLimit tells of the limit that stands in for dollars, if one does.
+func (p *Plan) tokenLimit() []string {
 	name := p.unpricedModel()
-	if name == "" || p.options.Replay != "" || p.options.Fixup || p.options.Base != "" {
-		return ""
+	if name == "" || p.options.Replay != "" {
+		return nil
 	}
 	tokens, _ := p.budget.LimitTokens(name)
-	return fmt.Sprintf("%s has no known price, so the run is limited to %d tokens (--budget-tokens)", name, tokens)
+	const format = "budget: %s has no known price, so the run is limited to %d tokens (--budget-tokens)"
+	return []string{fmt.Sprintf(format, name, tokens)}
 }
 
 // checkBudget refuses a limit that could not be enforced.

@@ -74,8 +74,10 @@ type Plan struct {
 	config  *config.Config
 	router  *provider.Router
 	budget  *budget.Run
-	servers []mcp.Server
-	tasks   []plannedTask
+	// idleItems tells of the patterns of a forEach that add no item.
+	idleItems []string
+	servers   []mcp.Server
+	tasks     []plannedTask
 	// workDir is what the tasks' files are relative to.
 	workDir string
 	// taskSet is the same for all shards of one batch.

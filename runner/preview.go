@@ -13,6 +13,8 @@ type Preview struct {
 	// if a model's price is unknown, so that only MaxTokens binds.
 	MaxCostUSD *float64 `json:"maxCostUSD"`
 	MaxTokens  int      `json:"maxTokens"`
+	// Notices is what the run would say of its limits and patterns.
+	Notices []string `json:"notices,omitempty"`
 }
 
 // PreviewTask is one task of a Preview, with the limits of its budget.
@@ -33,8 +35,11 @@ func DryRun(ctx context.Context, options Options) (*Preview, error) {
 	if err != nil {
 		return nil, err
 	}
-	preview := &Preview{Tasks: []PreviewTask{}, MaxCostUSD: new(0.0)}
+	preview := &Preview{Tasks: []PreviewTask{}, MaxCostUSD: new(0.0), Notices: p.Notices()}
 	for _, t := range p.tasks {
+		for _, note := range p.idlePatterns(t) {
+			preview.Notices = append(preview.Notices, p.Secrets.Mask("["+t.ID+"] "+note))
+		}
 		task := p.preview(t)
 		preview.Tasks, preview.MaxTokens = append(preview.Tasks, task), preview.MaxTokens+task.MaxTokens
 		if preview.MaxCostUSD == nil || task.MaxCostUSD == nil {

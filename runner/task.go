@@ -47,6 +47,9 @@ func (p *Plan) runTask(ctx context.Context, task plannedTask, control *control.S
 		journal.Record("", ended)
 		return ended, nil
 	}
+	for _, note := range p.idlePatterns(task) {
+		journal.Notef("%s", note)
+	}
 	if len(past.Instructions) > 0 {
 		task.Goal, task.When = plain.Paragraphs(task.GoalText(), plain.Paragraphs(past.Instructions...)), config.Always
 	}

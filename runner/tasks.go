@@ -120,6 +120,9 @@ func (p *Plan) forEach(template plannedTask) ([]plannedTask, error) {
 	if len(items) == 0 {
 		return nil, fmt.Errorf("forEach %q matches no tracked file or folder in %s", template.ForEach, p.dir())
 	}
+	p.idleItems = append(p.idleItems, idle(template.ID+": forEach", template.ForEach, func(one config.ItemPattern) bool {
+		return len(config.Task{ForEach: []config.ItemPattern{one}}.Items(p.below(p.Start.Tracked))) > 0
+	})...)
 	template.ForEach = nil
 	if !config.Item.In(template.Title) {
 		template.Title += " (" + string(config.Item) + ")"

@@ -39,9 +39,7 @@ func (o *output) run(cmd *cobra.Command, options runner.Options) error {
 	if err != nil {
 		return err
 	}
-	if limit := plan.TokenLimit(); limit != "" {
-		cmd.PrintErr(report.LogLines("budget: ", limit))
-	}
+	announce(cmd, plan.Notices())
 	closeView := func() {}
 	if terminal, ok := cmd.ErrOrStderr().(*os.File); ok && !o.json && live.Suits(terminal, os.Getenv) {
 		view := live.Start(terminal, plan.Len())
@@ -53,6 +51,12 @@ func (o *output) run(cmd *cobra.Command, options runner.Options) error {
 		o.summarise(cmd, result, result.Dir)
 	}
 	return exitWith(result, err)
+}
+
+func announce(cmd *cobra.Command, notices []string) {
+	for _, notice := range notices {
+		cmd.PrintErr(report.LogLines("", notice))
+	}
 }
 
 // lines shows events without the live view.

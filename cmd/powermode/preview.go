@@ -19,6 +19,7 @@ func (l *launch) preview(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	announce(cmd, preview.Notices)
 	if l.out.json {
 		encoded, err := json.Marshal(preview)
 		fmt.Fprintf(cmd.OutOrStdout(), "%s\n", plain.InertJSON(encoded))

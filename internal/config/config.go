@@ -3,7 +3,9 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 )
@@ -73,6 +75,9 @@ type File struct {
 // Load reads the config at the root of a repository. Without one, it returns the defaults.
 func Load(root string) (*Config, error) {
 	path := filepath.Join(root, FileName)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a link to a pipe would never end
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
 	text, err := readText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -51,6 +49,7 @@ func TestTaskFormsAgree(t *testing.T) {
 	for name, text := range map[string]string{
 		"list.yaml":   "goal: |\n  Réparer.\n  Vite.\nverify: [go test ./...]\nscope: [src]\ntimeout: 90s\nmaxIterations: 10\n",
 		"string.yaml": "---\n# why\ngoal: \"Réparer.\\nVite.\"\nverify: go test ./... # all\nscope: ./src/\ntimeout: 1m 30s\nmaxIterations: '010'\nprotect:\n---\n",
+		"comment.md":  "<!-- a -- b -->\n<!-- c -->\n---\nverify: >\n  go test\n  ./...\nscope: src\ntimeout: 90s\nmaxIterations: 10\n---\nRéparer.\nVite.\n",
 		"front.md":    "---\nverify: go test ./...\nscope: src\ntimeout: 90s\nmaxIterations: 10\n---\n\nRéparer.\nVite.\n",
 	} {
 		for how, resave := range resavings {
@@ -122,7 +121,23 @@ func TestMistakesNameTheirLineAndFix(t *testing.T) {
 		{FileName, "{\"maxSteps\": 1\n\"model\": \"m\"}", ":2: invalid character"},
 		{FileName, `{"permissions": {"bash": "alow"}}`, `did you mean "allow"?`},
 		{FileName, `{"permissions": {"bsh": "deny"}}`, `did you mean "bash"?`},
-		{FileName, strings.Repeat("[", MaxFileSize), "more than 10,000 opening brackets"},
+		{FileName, strings.Repeat("[", MaxFileSize), "more than 200 levels"},
+		{FileName, `{"context": {"ignore": "a, b"}}`, `:1: context.ignore would be the one pattern "a, b"`},
+		{"t.yaml", "goal: &a " + strings.Repeat("x", 100_000) + "\nverify: [" + strings.Repeat("*a,", 4000) + "]", "expand to more"},
+		{"t.yaml", "verify:\n  go vet\n  go test\n", `t.yaml:2: YAML joins these lines of verify into one, "go vet go test"`},
+		{"t.yaml", "goal: x\nverify:\u00a0a\nscope: b\n", "t.yaml:2: a no-break space"},
+		{"t.yaml", "verify: a\n  - b\n", "t.yaml:1: YAML joins"},
+		{"t.yaml", "verify: a\nremoveTests:\n  - b\n    c\n", "t.yaml:3: YAML joins these lines of removeTests"},
+		{"t.yaml", "goal: x\nprotect: a, b\n", "t.yaml:2: protect would be the one pattern"},
+		{"t.yaml", "goal: x\nscope: |\n  a\n  b\n", "t.yaml:2: scope would be the one pattern"},
+		{"t.yaml", "goal: x\nallowTestEdits: '{a,b},c'\n", "it would be the one pattern"},
+		{"t.yaml", "goal: x\nscope: [a, '!a/b']\n", "t.yaml:2: scope cannot leave paths out"},
+		{"t.yaml", "goal: Drop the #include\n", `t.yaml:1: YAML reads "#include" as a comment`},
+		{"t.yaml", "goal: &mut is not needed\n", "t.yaml:1: YAML drops a leading `&mut`"},
+		{"t.md", "<!-- a\nb -->\n---\nverfy: x\n---\nGoal", `t.md:4: unknown key "verfy"`},
+		{"t.md", "# Title\n---\nverify: x\n---\nGoal", "t.md:3: `verify` would be read as part of the goal"},
+		{"t.md", "protect:\n  - a\n---\nGoal", "t.md:1: `protect` would be read"},
+		{"t.md", "+++\nagent = 'plan'\n+++\nGoal", "t.md:2: `agent` would be read"},
 	} {
 		_, err := loadTask(t, test.file, test.text)
 		if test.file == FileName {
@@ -134,18 +149,34 @@ func TestMistakesNameTheirLineAndFix(t *testing.T) {
 	}
 }
 
-// Whatever is done to a file, reading it either works or names the file.
-func TestMangledFilesNeverPanic(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	const sample = "goal: &a x\nverify: [*a, b]\nbudget: {usd: 1}\nallowTestEdits: [c]\nscope:\n  - d\n"
-	for range 500 {
-		text := []byte(sample)
-		for range 1 + random.IntN(3) {
-			const symbols = "\n :[]{}!&*#-'\"|~\x00é"
-			text[random.IntN(len(text))] = symbols[random.IntN(len(symbols))]
-		}
-		if _, err := loadTask(t, "t.yaml", string(text)); err != nil && !strings.Contains(fmt.Sprint(err), "t.yaml:") {
-			t.Errorf("%q: %v", text, err)
+func TestWhatOnlyLooksLikeAMistakeIsRead(t *testing.T) {
+	for name, text := range map[string]string{
+		"wrapped.yaml": "goal: A goal may\n  be wrapped. # why\nverify: [&a é, *a,\n  b]\n",
+		"commas.yaml":  "goal: x\nscope: ['{a,{b,c}}/[,x]', 'a\\,b', '{{item}}']\n",
+		"code.md":      "Add this:\n\n```yaml\ntimeout: 5\n```\n\n---\nnote: and no more\n",
+	} {
+		if _, err := loadTask(t, name, text); err != nil {
+			t.Error(err)
 		}
 	}
+}
+
+func FuzzTask(f *testing.F) {
+	f.Add("goal: &a x\nverify: [*a, b]\nbudget: {usd: 1}\nallowTestEdits: [c]\nscope:\n  - d\n", false)
+	f.Add("<!-- a -->\n---\nforEach: '*/'\nverify: echo \"{{item}}\"\n---\nGoal", true)
+	f.Fuzz(func(_ *testing.T, text string, markdown bool) {
+		task := Task{File: map[bool]string{true: "t.md"}[markdown]}
+		if task.read([]byte(text)) == nil {
+			_, _ = task.WithDefaults(&Config{}).Fill(Item, "a b")
+		}
+	})
+}
+
+func FuzzConfig(f *testing.F) {
+	f.Add(`{"agents": {"a": {"permissions": {"bash": "ask"}}}, /* b */ "context": {"ignore": ["c"],}}`)
+	f.Fuzz(func(_ *testing.T, text string) {
+		if node, err := parseJSON([]byte(text)); err == nil {
+			_ = decode(node, new(File))
+		}
+	})
 }

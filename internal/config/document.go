@@ -10,11 +10,12 @@ import (
 	"os"
 	"strconv"
 
-	"powermode/internal/lazy"
-
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
+
+	"powermode/internal/lazy"
+	"powermode/internal/parse"
 )
 
 // MaxFileSize bounds a task or config file, in bytes.
@@ -69,6 +70,9 @@ var parserLine = lazy.Regexp(`^\w+: line (\d+)(?:, column \d+)?: (.*)`)
 
 // syntaxError restates a parser's complaint as a lineError.
 func syntaxError(err error, hint string) error {
+	if errors.Is(err, parse.ErrLimit) {
+		return err
+	}
 	match := parserLine().FindStringSubmatch(err.Error())
 	if match == nil {
 		return &lineError{1, err.Error() + "; " + hint}

@@ -5,10 +5,9 @@ import (
 
 	"github.com/tailscale/hujson"
 	"gopkg.in/yaml.v3"
-)
 
-// maxBrackets bounds the recursion of the JSON parser, which has no limit of its own.
-const maxBrackets = 10_000
+	"powermode/internal/parse"
+)
 
 // parseJSON reads JSON, with comments and trailing commas, into YAML's nodes, so that one decoder
 // serves both. It returns nil for a blank file.
@@ -16,10 +15,7 @@ func parseJSON(text []byte) (*yaml.Node, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, nil
 	}
-	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
-		return nil, &lineError{1, "more than 10,000 opening brackets, the limit for a config file"}
-	}
-	value, err := hujson.Parse(append(text, '\n')) // a last `// comment` needs its line end
+	value, err := parse.JSONValue(text)
 	if err != nil {
 		return nil, syntaxError(err, "the file must be JSON; comments and trailing commas are fine")
 	}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -115,24 +114,6 @@ func (t *Task) read(text []byte) error {
 		return &lineError{lineOf(root, key), err.Error()}
 	}
 	return nil
-}
-
-var (
-	openingFence = lazy.Regexp(`\A\s*---[ \t]*\n`)
-	closingFence = lazy.Regexp(`(?m)^(---|\.\.\.)[ \t]*$`)
-)
-
-// splitFrontMatter keeps the opening fence with the keys, so that their line numbers hold.
-func splitFrontMatter(text []byte) (keys []byte, body string, err error) {
-	start := len(openingFence().Find(text))
-	if start == 0 {
-		return nil, string(bytes.TrimSpace(text)), nil
-	}
-	end := closingFence().FindIndex(text[start:])
-	if end == nil {
-		return nil, "", &lineError{1, "the front matter never ends; close it with a line of ---"}
-	}
-	return text[:start+end[0]], string(bytes.TrimSpace(text[start+end[1]:])), nil
 }
 
 func lineOf(mapping *yaml.Node, key string) int {

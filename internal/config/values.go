@@ -2,13 +2,15 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"gopkg.in/yaml.v3"
+
+	"powermode/internal/lazy"
 )
 
 // Duration is a time with its unit, such as 90s or 10m.
@@ -31,11 +33,35 @@ func (g *Glob) parse(node *yaml.Node) error {
 	if node.Kind != yaml.ScalarNode || pattern == "" || !doublestar.ValidatePattern(pattern) {
 		return fmt.Errorf("must be a path pattern such as \"src/**\", not %q", node.Value)
 	}
-	if pattern == "." {
+	switch {
+	case strings.ContainsAny(bracketed().ReplaceAllString(pattern, ""), ",\n"):
+		return fmt.Errorf(`would be the one pattern %q; write a list, as in [a, b], or \, for a comma in a name`, pattern)
+	case pattern[0] == '!':
+		return fmt.Errorf(`cannot leave paths out, as %q would; name those that it covers, or write \! for the sign`, pattern)
+	case pattern == ".":
 		pattern = "**"
 	}
 	*g = Glob(pattern)
 	return nil
+}
+
+// bracketed matches the parts of a pattern in which a comma has a meaning.
+var bracketed = lazy.Regexp(`\\.|\[[^\]]*\]|\{([^{}]|\{[^{}]*\})*\}`)
+
+// MatchesAny reports whether it matches one of some sorted paths.
+func (g Glob) MatchesAny(paths []string) bool {
+	fixed := string(g[:strings.IndexAny(string(g)+"*", `\*?[{`)])
+	fixed = strings.TrimSuffix(fixed, "/") // a/** matches a too
+	from, _ := slices.BinarySearch(paths, fixed)
+	for _, path := range paths[from:] {
+		if !strings.HasPrefix(path, fixed) {
+			break
+		}
+		if (Globs{g}).Match(path) {
+			return true
+		}
+	}
+	return false
 }
 
 // Globs is a list of patterns.
@@ -61,8 +87,8 @@ func (g *GlobsOrAll) parse(node *yaml.Node) error {
 		}
 		return nil
 	}
-	if decode(node, &g.Globs) != nil {
-		return errors.New("must be true, false or a list of path patterns")
+	if err := decode(node, &g.Globs); err != nil {
+		return fmt.Errorf("must be true, false or a list of path patterns; it%w", err)
 	}
 	return nil
 }

@@ -1,11 +1,11 @@
 package toolchain
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/tailscale/hujson"
+	"powermode/internal/parse"
 )
 
 // Commands says how to trace a check to the scripts and settings that define it. Shell and make, which start
@@ -75,19 +75,16 @@ type Tracer struct {
 // its tool will say so.
 type Settings map[string]string
 
-func unmarshalLooseJSON(data []byte, into any) error {
-	data, err := hujson.Standardize(data)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, into)
-}
+// Unread is the one key of a file that is too large or deep to read. Its tool may read it, so all of it counts.
+const Unread = "(all)"
 
 // tables reads a document of tables. The prefix sets apart keys that other files have too.
 func tables(unmarshal func([]byte, any) error, prefix string) func(string) Settings {
 	return func(text string) Settings {
 		var document map[string]any
-		_ = unmarshal([]byte(text), &document)
+		if errors.Is(unmarshal([]byte(text), &document), parse.ErrLimit) {
+			return Settings{Unread: text}
+		}
 		all := Settings{}
 		all.flatten(prefix, document)
 		return all

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"powermode/internal/parse"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -31,7 +33,7 @@ func (f Folder) If(patterns, command string) string {
 
 // Text is empty for a file that cannot be read.
 func (f Folder) Text(name string) string {
-	data, _ := fs.ReadFile(f.FS, name)
+	data, _ := parse.File(f.FS, name)
 	return strings.TrimPrefix(string(data), byteOrderMark)
 }
 

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"gopkg.in/yaml.v3"
+	"powermode/internal/parse"
 )
 
 func init() {
@@ -67,8 +67,8 @@ func init() {
 					tsconfig.{exclude,include,files,extends}`},
 			},
 			Readers: map[string]func(string) Settings{
-				"package.json": tables(unmarshalLooseJSON, ""), "tsconfig*.json": tables(unmarshalLooseJSON, "tsconfig/"),
-				"pnpm-workspace.yaml": tables(yaml.Unmarshal, ""), ".npmrc": readINI, "vite.config.*": readTestBlocks,
+				"package.json": tables(parse.JSON, ""), "tsconfig*.json": tables(parse.JSON, "tsconfig/"),
+				"pnpm-workspace.yaml": tables(parse.YAML, ""), ".npmrc": readINI, "vite.config.*": readTestBlocks,
 			},
 			StrictJSON: manifest, ConfigScripts: Globs{"*.js", "*.mjs", "*.cjs", "*.ts"},
 			Libraries: []string{"jest", "@jest", "vitest", "mocha", "chai", "expect", "ava"},

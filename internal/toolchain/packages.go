@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"powermode/internal/parse"
 	"powermode/internal/paths"
 	"powermode/internal/secrets"
 )
@@ -103,7 +104,7 @@ func (p Project) read(parts ...string) []byte {
 	if !p.tracks(parts...) {
 		return nil
 	}
-	data, _ := fs.ReadFile(p.FS, path.Join(parts...))
+	data, _ := parse.File(p.FS, path.Join(parts...))
 	return data
 }
 

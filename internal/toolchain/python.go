@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"powermode/internal/lazy"
+	"powermode/internal/parse"
 )
 
 func init() {
@@ -66,7 +65,7 @@ func init() {
 				{Commands: "black", Keys: "tool.black"},
 			},
 			Readers: map[string]func(string) Settings{
-				"pyproject.toml": tables(toml.Unmarshal, ""), "setup.cfg tox.ini {,.}pytest.ini {,.}mypy.ini": readINI,
+				"pyproject.toml": tables(parse.TOML, ""), "setup.cfg tox.ini {,.}pytest.ini {,.}mypy.ini": readINI,
 			},
 			FreeKeys: []string{"markers"}, Libraries: []string{"pytest"}, // a new test may need a marker registered
 		},

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"powermode/internal/lazy"
+	"powermode/internal/parse"
 )
 
 var pythonManifests = Globs{"pyproject.toml", "requirements*.txt", "*-requirements.txt", "setup.py"}
@@ -34,7 +33,7 @@ func requirements(name string, data []byte) (specs []string) {
 		}
 		Groups map[string]any `toml:"dependency-groups"`
 	}
-	_ = toml.Unmarshal(data, &manifest) // the checks will explain a broken one
+	_ = parse.TOML(data, &manifest) // the checks will explain a broken one
 	specs = manifest.Project.Dependencies
 	for _, group := range []string{"test", "tests", "testing", "dev"} {
 		walk("", []any{manifest.Project.Extras[group], manifest.Groups[group]}, func(key, spec string) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"powermode/internal/parse"
 )
 
 // runs reports whether one of the checks holds these words.
@@ -84,4 +86,4 @@ func unnamedRequirements(data []byte) (specs []string) {
 	return specs
 }
 
-func pyproject(data []byte) map[string]any { return decoded(toml.Unmarshal, data) }
+func pyproject(data []byte) map[string]any { return decoded(parse.TOML, data) }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
+	"powermode/internal/parse"
 )
 
 func init() {
@@ -57,7 +57,7 @@ func init() {
 				{Commands: "rustfmt fmt", Files: "rustfmt.toml .rustfmt.toml"},
 			},
 			Readers: map[string]func(string) Settings{
-				"Cargo.toml": tables(toml.Unmarshal, ""), ".cargo/config{,.toml}": tables(toml.Unmarshal, "config/"),
+				"Cargo.toml": tables(parse.TOML, ""), ".cargo/config{,.toml}": tables(parse.TOML, "config/"),
 			},
 			Libraries: []string{"pretty_assertions", "insta"},
 		},
@@ -112,7 +112,7 @@ func updateCargo(p Project, r *Refetch, _ string, _ Change) error {
 func cargoSources(data []byte) (sources []string) {
 	const registry = "registry+https://github.com/rust-lang/crates.io-index"
 	var document map[string]any
-	if err := toml.Unmarshal(bytes.TrimPrefix(data, []byte(byteOrderMark)), &document); err != nil {
+	if err := parse.TOML(bytes.TrimPrefix(data, []byte(byteOrderMark)), &document); err != nil {
 		return []string{"invalid TOML: " + err.Error()}
 	}
 	walk("", document, func(key, text string) {

@@ -57,6 +57,9 @@ func defineShell(name, src string) (all []definition) {
 		case *syntax.TestDecl:
 			kind, title = outline.Test, strings.Trim(text(command.Description), `"'`)
 		case *syntax.FuncDecl:
+			if command.Name == nil { // which the printer cannot take either
+				return outline.DefineLines(src)
+			}
 			kind, title = outline.Helper, text(&syntax.Word{Parts: []syntax.WordPart{command.Name}})
 			if strings.HasPrefix(title, "test") {
 				kind = outline.Test

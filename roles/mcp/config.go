@@ -2,8 +2,6 @@
 package mcp
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,8 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
+	"powermode/internal/parse"
 	"powermode/internal/secrets"
 	"powermode/roles/tools"
 )
@@ -67,13 +64,10 @@ func read(path string) (map[string]Server, error) {
 	if len(text) > limit {
 		return nil, errors.New("it is over 1 MiB, the limit")
 	}
-	if text, err = hujson.Standardize(append(bytes.TrimSpace(text), '\n')); err != nil {
-		return nil, err
-	}
 	var config struct {
 		Servers map[string]Server `json:"mcpServers"`
 	}
-	if err := json.Unmarshal(text, &config); err != nil {
+	if err := parse.JSON(text, &config); err != nil {
 		return nil, err
 	}
 	if config.Servers == nil {

@@ -20,6 +20,12 @@ func TestIntroduced(t *testing.T) {
 		"module.js":    {"import a from 'a';\nawait a();\n", "import a from 'a';\nlet b = (;\n"},
 		"component.js": {"const a = <b />;\n", ""},
 		"a.rs":         {"mod other;\nfn  f( ) {}\n", "fn f() {\n  let = ;\n}\n"},
+		"plain.json":   {"{\"a\": 1}", "{\n\"a\": 1,}"},
+		"twice.json":   {"{\"a\": {\"a\": 1}}", "{\"a\": 1,\n\"a\": 2}"},
+		"large.json":   {"[]", "[\n" + strings.Repeat(" ", 2<<20) + "1 2]"},
+		"twice.yaml":   {"a: {a: 1}\n", "a: 1\na: 2\n"},
+		"a.xml":        {"<?xml version='1.0' encoding='latin1'?><a>&nbsp;</a>", "<a>\n<b></a>"},
+		"a.csproj":     {"<a/>", "<a>\n&</a>"},
 		"a.txt":        {"((", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -50,4 +56,14 @@ func TestIntroduced(t *testing.T) {
 			}
 		})
 	}
+}
+
+func FuzzIntroduced(f *testing.F) {
+	f.Add(`{"a": 1}`, `{"a": [1,], "a": 2} // b`)
+	f.Add("a: 1", "<a>(b</a>")
+	f.Fuzz(func(_ *testing.T, before, after string) {
+		for _, name := range []string{"a.json", "a.yaml", "a.toml", "a.xml", "a.sh", "a.go"} {
+			Introduced(name, []byte(before), []byte(after), nil)
+		}
+	})
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/pelletier/go-toml/v2"
 
 	"powermode/internal/lazy"
+	"powermode/internal/parse"
 	"powermode/internal/toolchain"
 )
 
@@ -40,7 +40,7 @@ func (r *Recipe) Settings(tree toolchain.Tree, name string, tested func(extensio
 	parts := map[Part]string{}
 	for key, value := range read(tree.Text(name)) {
 		free := strings.Contains(key, "/") && slices.Contains(known.FreeKeys, path.Base(key))
-		if selects(keys, key) && !free || substitutes(key, value) {
+		if selects(keys, key) && !free || substitutes(key, value) || key == toolchain.Unread {
 			parts[Part{name, strings.ReplaceAll(key, "/", ".")}] = value
 		}
 	}
@@ -88,7 +88,7 @@ func readerOf(name string) func(text string) toolchain.Settings {
 func Unreadable(tree toolchain.Tree, name string) string {
 	unmarshal := json.Unmarshal
 	if path.Ext(name) == ".toml" {
-		unmarshal = toml.Unmarshal
+		unmarshal = parse.TOML
 	} else if !toolchain.Known().Commands.StrictJSON.Match(name) {
 		return ""
 	}
