@@ -125,7 +125,7 @@ func BenchmarkJournal(b *testing.B) {
 		p := newProject(b, calcProject, files{"lines": numbered("line %d\n", 600), ".neuralinverseagent": `{"maxSteps": 1000}`})
 		p.serve(readsThenFixes(steps))
 		task := p.task("verify: sh test.sh\nbudget: {tokens: 100000000}")
-		recorded, _ := p.timed("run", task)
+		recorded, _ := p.timed("run", task, "--budget-tokens", "100000000")
 		b.Run(fmt.Sprint("replay/steps=", steps), func(b *testing.B) {
 			for b.Loop() {
 				p.timed("run", task, "--replay", recorded.out)

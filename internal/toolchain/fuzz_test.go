@@ -23,7 +23,7 @@ func readAsEveryFile(data []byte) {
 			t.Tests.Snapshots(string(data))
 		}
 		for _, name := range t.Packages.Manifests {
-			files[strings.ReplaceAll(string(name), "*", "")] = &fstest.MapFile{Data: data}
+			files[strings.ReplaceAll(name, "*", "")] = &fstest.MapFile{Data: data}
 		}
 	}
 	Detect(files)

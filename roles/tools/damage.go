@@ -168,7 +168,7 @@ func (r revision) cutEnd() error {
 }
 
 var (
-	commentText = lazy.Regexp(`^\s*(?:\{?/\*+|//+|#+|<!--|--|;+|%|\(\*|\*|[\[(<])\s*(.*?)\s*(?:\*/\}?|-->|\*\)|[\])>])?\s*$`)
+	commentText = lazy.Regexp(`^\s*(?:\{?/\*+|//+|#|<!--|--|;+|%|\(\*|[\[(<])\s*(.*?)\s*(?:\*/\}?|-->|\*\)|[\])>])?\s*$`)
 	elision     = lazy.Regexp(`(?i)^(\.\.\.|…)|(\.\.\.|…)$|\b(unchanged|unmodified|omitted|as before|as is|` +
 		`(remains?|stays?) the same|(rest|remainder) of (the )?(file|code|class|module|function|method|impl|test)\w*|` +
 		`(existing|remaining|other|previous) (code|functions|methods|tests|content))\b`)
@@ -178,7 +178,7 @@ var (
 func isPlaceholder(line string) bool {
 	const mostWords = 12
 	text := strings.TrimSpace(line)
-	if match := commentText().FindStringSubmatch(line); match != nil {
+	if match := commentText().FindStringSubmatch(line); match != nil && !strings.HasPrefix(text, "##") { // a heading
 		text = match[1]
 	} else if !strings.HasPrefix(text, "... ") && !strings.HasPrefix(text, "…") {
 		return false // a bare ... is Python, and ...x is JavaScript

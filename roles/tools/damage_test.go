@@ -57,6 +57,7 @@ func TestDamage(t *testing.T) {
 		"a comment that costs none":   {"a.go", code, "// The rest of the file is generated...\n" + code, ""},
 		"one away from a deletion":    {"a.go", code, "// Loading...\n" + first + last, ""},
 		"a deletion with a comment":   {"a.go", code, first + "// The others have moved to b.go.\n", ""},
+		"a heading":                   {"a.md", code, "## What is unchanged\n* Trying...\n", ""},
 		"a stub":                      {"a.pyi", "def f():\n    a\n    b\n    c\n", "def f():\n    ...\n", ""},
 	} {
 		r := revisionOf(c.file, []byte(c.before), []byte(c.after))
