@@ -81,6 +81,7 @@ func TestSetupThatBuildsTheProject(t *testing.T) {
 func TestSetupThatInstallsOnlyOnce(t *testing.T) {
 	eachSandbox(t, allKinds, calcProject, func(t *testing.T, c *confined) {
 		const setup = "mkdir .venv && touch .venv/pyvenv.cfg && cp calc.sh .venv"
+		c.unaudited("the audit gives its clone the virtualenv, over which this setup fails")
 		c.sh(setup)
 		c.script(fixCalc + agreeing)
 		r := c.powermode("run", c.task("setup: "+setup+"\nverify: cd .venv && sh ../test.sh"))

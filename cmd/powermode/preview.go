@@ -19,10 +19,10 @@ func (l *launch) preview(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	announce(cmd, preview.Notices)
 	if l.out.json {
 		encoded, err := json.Marshal(preview)
-		// The same JSON, but no command to GitHub Actions.
-		fmt.Fprintln(cmd.OutOrStdout(), strings.ReplaceAll(string(encoded), "##[", `##\u005b`))
+		fmt.Fprintf(cmd.OutOrStdout(), "%s\n", plain.InertJSON(encoded))
 		return err
 	}
 	var text strings.Builder

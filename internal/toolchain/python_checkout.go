@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"powermode/internal/lazy"
+	"powermode/internal/parse"
 )
 
 var (
@@ -24,7 +23,7 @@ func distributionName(manifest, text string) string {
 	case "setup.py":
 		return normalName(append(setupName().FindStringSubmatch(text), "", "")[1])
 	}
-	settings := tables(toml.Unmarshal, "")(text)
+	settings := tables(parse.TOML, "")(text)
 	return normalName(cmp.Or(settings["project/name"], settings["tool/poetry/name"]))
 }
 

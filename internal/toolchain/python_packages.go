@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"powermode/internal/lazy"
+	"powermode/internal/parse"
 )
 
 var pythonManifests = Globs{"pyproject.toml", "requirements*.txt", "*-requirements.txt", "setup.py"}
@@ -35,7 +34,7 @@ func requirements(name string, data []byte) (specs []string) {
 		}
 		Groups map[string]any `toml:"dependency-groups"`
 	}
-	_ = toml.Unmarshal(data, &manifest) // the checks will explain a broken one
+	_ = parse.TOML(data, &manifest) // the checks will explain a broken one
 	extras := slices.Clone(testGroups)
 	add := func(key, spec string) {
 		// The project names itself to take in its extras. Fetching that would bring the published copy.

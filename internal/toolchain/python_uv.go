@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"powermode/internal/parse"
 )
 
 // runs reports whether one of the checks holds these words.
@@ -73,7 +75,7 @@ func updateUV(p Project, r *Refetch, root string) error {
 // lockedSources lists where a lockfile takes packages from, other than PyPI.
 func lockedSources(data []byte) (sources []string) {
 	var lock map[string]any
-	if err := toml.Unmarshal(data, &lock); err != nil {
+	if err := parse.TOML(data, &lock); err != nil {
 		return []string{"invalid TOML: " + err.Error()}
 	}
 	walk("", lock, func(key, text string) {
@@ -95,7 +97,7 @@ func (p Project) uvMembers(root string) (names []string) {
 			Source struct{ Editable string }
 		}
 	}
-	_ = toml.Unmarshal(p.read(root, "uv.lock"), &lock) // uv will explain a broken one
+	_ = parse.TOML(p.read(root, "uv.lock"), &lock) // uv will explain a broken one
 	for _, member := range lock.Package {
 		if member.Source.Editable != "" {
 			names = append(names, member.Name)
@@ -133,4 +135,4 @@ func unnamedRequirements(data []byte) (specs []string) {
 	return specs
 }
 
-func pyproject(data []byte) map[string]any { return decoded(toml.Unmarshal, data) }
+func pyproject(data []byte) map[string]any { return decoded(parse.TOML, data) }

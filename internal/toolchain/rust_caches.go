@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
+	"powermode/internal/parse"
 )
 
 var cargoCaches = Caches{
@@ -21,7 +21,7 @@ func cargoOutputs(p Project, build fs.FS) (outputs []string) {
 	own := map[string]bool{}
 	for _, name := range p.Tracked {
 		if path.Base(name) == "Cargo.toml" && !IsDependency(name) {
-			crate, _ := decoded(toml.Unmarshal, p.read(name))["package"].(map[string]any)
+			crate, _ := decoded(parse.TOML, p.read(name))["package"].(map[string]any)
 			title, _ := crate["name"].(string)
 			own[title] = true
 		}
