@@ -76,7 +76,7 @@ func updateUV(p Project, r *Refetch, root string) error {
 func lockedSources(data []byte) (sources []string) {
 	var lock map[string]any
 	if err := parse.TOML(data, &lock); err != nil {
-		return []string{"invalid TOML: " + err.Error()}
+		return []string{invalidTOML + err.Error()}
 	}
 	walk("", lock, func(key, text string) {
 		if address, err := url.Parse(text); in(key, "url registry") && err == nil && address.Host != "" {

@@ -77,11 +77,14 @@ func (p Project) after(change Change, name string) []byte {
 	return p.read(name)
 }
 
+// invalidTOML starts the one source of a file that cannot be read, and so might name any.
+const invalidTOML = "invalid TOML: "
+
 // refuseAdded refuses a file in which a change has added to the foreign sources that list finds.
 func (p Project) refuseAdded(name string, data []byte, list func(data []byte) []string) error {
 	before := list(p.read(name))
 	for _, source := range list(data) {
-		if !slices.Contains(before, source) {
+		if !slices.Contains(before, source) || strings.HasPrefix(source, invalidTOML) {
 			return foreign(name, source)
 		}
 	}

@@ -118,7 +118,7 @@ func cargoSources(data []byte) (sources []string) {
 	const registry = "registry+https://github.com/rust-lang/crates.io-index"
 	var document map[string]any
 	if err := parse.TOML(bytes.TrimPrefix(data, []byte(byteOrderMark)), &document); err != nil {
-		return []string{"invalid TOML: " + err.Error()}
+		return []string{invalidTOML + err.Error()}
 	}
 	walk("", document, func(key, text string) {
 		if key == "git" || key == "registry-index" || key == "source" && text != registry {
