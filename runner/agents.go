@@ -77,6 +77,17 @@ func (p *Plan) unpricedModel() string {
 	return ""
 }
 
+// tokenLimit tells of the limit that stands in for dollars, if one does.
+func (p *Plan) tokenLimit() []string {
+	name := p.unpricedModel()
+	if name == "" || p.options.Replay != "" {
+		return nil
+	}
+	tokens, _ := p.budget.LimitTokens(name)
+	const format = "budget: %s has no known price, so the run is limited to %d tokens (--budget-tokens)"
+	return []string{fmt.Sprintf(format, name, tokens)}
+}
+
 // checkBudget refuses a limit that could not be enforced.
 func (p *Plan) checkBudget(task plannedTask) error {
 	name, limit := p.unpricedModel(), "budget.usd"

@@ -41,8 +41,9 @@ type Options struct {
 	workspace.Confinement
 	// MCPConfig is a file of MCP servers.
 	MCPConfig string
-	// BudgetUSD limits the whole run. Zero is the default.
-	BudgetUSD float64
+	// BudgetUSD and BudgetTokens limit the whole run. Zero is the default.
+	BudgetUSD    float64
+	BudgetTokens int
 	Batch
 	Delivery
 	// Resume, if set, goes on with the run in Out.
@@ -72,8 +73,10 @@ type Plan struct {
 	config  *config.Config
 	router  *provider.Router
 	budget  *budget.Run
-	servers []mcp.Server
-	tasks   []plannedTask
+	// idleItems tells of the patterns of a forEach that add no item.
+	idleItems []string
+	servers   []mcp.Server
+	tasks     []plannedTask
 	// workDir is what the tasks' files are relative to.
 	workDir string
 	// taskSet is the same for all shards of one batch.
@@ -171,7 +174,7 @@ func openPlan(ctx context.Context, options Options, tasks []config.Task) (p *Pla
 		return nil, err
 	}
 	p.router = newRouter(p.config)
-	p.budget = budget.NewRun(options.BudgetUSD, p.router.Price)
+	p.budget = budget.NewRun(options.BudgetUSD, options.BudgetTokens, p.router)
 	if options.MCPConfig != "" {
 		p.servers, err = mcp.Load(options.MCPConfig, options.Environ)
 	}

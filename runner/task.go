@@ -47,12 +47,15 @@ func (p *Plan) runTask(ctx context.Context, task plannedTask, control *control.S
 		journal.Record("", ended)
 		return ended, nil
 	}
+	for _, note := range p.idlePatterns(task) {
+		journal.Notef("%s", note)
+	}
 	if len(past.Instructions) > 0 {
 		task.Goal, task.When = plain.Paragraphs(task.GoalText(), plain.Paragraphs(past.Instructions...)), config.Always
 	}
 	meter := p.budget.Meter(task.Task, journal, client)
 	for _, charge := range past.Charges {
-		_ = meter.Charge(charge.Session, charge.Usage) // the next call is refused if nothing is left
+		meter.Charge(charge.Session, charge.Usage)
 	}
 	lead, _ := roles.Agent(task.Agent, p.config) // planning has checked it
 	return pipeline.Run(ctx, pipeline.Task{

@@ -41,6 +41,8 @@ type checkoutCase struct {
 	assert, told string
 	env          []string
 	dir, needs   string
+	// unaudited is why the pass cannot be tried in a fresh clone.
+	unaudited string
 }
 
 var checkoutCases = []checkoutCase{
@@ -49,11 +51,14 @@ var checkoutCases = []checkoutCase{
 		name:    "partial and sparse, with the remote gone",
 		prepare: withFolders + `git config uploadpack.allowFilter true; git clone -q --filter=blob:none --sparse "file://$PWD" ../clone; git -C ../clone remote set-url origin /nowhere`,
 		assert:  `git rev-list --objects --missing=print powermode/task | grep -q '^?'`,
+
+		unaudited: "no clone can have the files that went with the remote",
 	},
 	{
 		name:    "sparse index, deleting a folder that is partly absent",
 		prepare: withFolders + `git sparse-checkout set --cone --sparse-index a/in`,
-		task:    "verify: sh test.sh && test ! -e b\nagent: debugger\n",
+		task:    "verify: sh test.sh\nagent: debugger\n",
+		assert:  `git log -1 powermode/task | grep -q "Powermode-Caveat: the checkout is sparse"`,
 		model:   `debugger: bash {"command": "rm -r a && sed -i 's/ - / + /' calc.sh"}`,
 		changed: "D\ta/in/f\n" + calcFixed,
 	},
@@ -127,7 +132,7 @@ var checkoutCases = []checkoutCase{
 	{
 		name: "LFS", needs: "git-lfs",
 		prepare: `git lfs install --skip-repo >/dev/null; echo '*.bin filter=lfs -text' >.gitattributes; echo old | tee a.bin >kept.bin; git add -A; git commit -qm lfs; rm -r .git/hooks`,
-		task:    "verify: echo scribble >>kept.bin && sh test.sh && test \"$(head -1 kept.bin)\" = old\n",
+		task:    "protect: kept.bin\nverify: echo scribble >>kept.bin && sh test.sh && test \"$(head -1 kept.bin)\" = old\n",
 		model:   `editor: write {"path": "a.bin", "content": "new"}` + "\n" + fixSum,
 		changed: "M\ta.bin\n" + calcFixed,
 		assert:  `test ! -e .git/hooks; git cat-file blob powermode/task:a.bin | grep -q '^oid sha256:'; git cat-file blob powermode/task:a.bin | git lfs smudge | grep -qx new`,
@@ -179,7 +184,7 @@ var checkoutCases = []checkoutCase{
 		name: "hooks",
 		prepare: `printf '#!/bin/sh\ntouch "$HOME/hook ran"\n' >../hook; chmod +x ../hook; mkdir -p .git/hooks; echo more >>test.sh; git checkout -q test.sh
 			for h in pre-commit commit-msg post-commit post-checkout post-index-change reference-transaction pre-auto-gc; do cp ../hook .git/hooks/$h; done`,
-		task:   "verify: echo >>test.sh && sh test.sh\n",
+		task:   "protect: test.sh\nverify: echo >>test.sh && sh test.sh\n",
 		env:    []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.fsmonitor", "GIT_CONFIG_VALUE_0=touch ~/'hook ran'"},
 		assert: `test ! -e ~/'hook ran'`,
 	},
@@ -197,6 +202,7 @@ func TestCheckouts(t *testing.T) {
 }
 
 func (c checkoutCase) run(t *testing.T, p *confined) {
+	p.unaudited(c.unaudited)
 	p.sh(c.prepare)
 	clone := filepath.Join(p.work, "clone")
 	if _, err := os.Stat(clone); err == nil {

@@ -21,6 +21,7 @@ func TestIgnoredFilesReachNoModelAndNoReport(t *testing.T) {
 	ignore := "*.yml\n*.tfvars\n*.json\n*.sql\n*.lock\napp/*.py\napp/*.js\nnotes/\nmixed/\ndist/\nnode_modules/\n"
 	tracked := calcWithShell(files{".gitignore": ignore, "app/util.ts": "", "AGENTS.md": "Be brief."})
 	eachSandbox(t, allKinds, tracked, func(t *testing.T, c *confined) {
+		c.unaudited("the check is about ignored files")
 		c.must(built.write(c.repo))
 		calls, check := `editor: grep {"pattern": "kan|built", "path": "mixed"}`, "sh test.sh"
 		for _, name := range private {
@@ -56,6 +57,7 @@ func TestAHiddenFileLeavesNoFolderInAClone(t *testing.T) {
 func TestAnAllowedIgnoredFileIsForCommandsAlone(t *testing.T) {
 	eachSandbox(t, allKinds, files{".gitignore": ".env\ndb.conf\n", "calc.sh": calcProject["calc.sh"], "test.sh": calcProject["test.sh"]},
 		func(t *testing.T, c *confined) {
+			c.unaudited("the check needs ignored files")
 			c.must(files{".env": "A=kanarie\n", "db.conf": "kanarie\n"}.write(c.repo))
 			c.script(`editor: read {"path": "db.conf"}
 				and grep {"pattern": "kan", "path": "db.conf"}

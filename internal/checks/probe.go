@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	_ "embed" // for the shim
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -36,16 +38,21 @@ func installProbes(ctx context.Context, view View, files []string) (probes, erro
 		}
 	}
 	var sets []fs.FS
+	facts, tracked := map[string]string{}, newLocator(view, nil)
+	read := func(name string) ([]byte, bool) { return []byte(tracked.text(name)), true }
 	for _, t := range toolchain.All() {
 		if t.Results.Probes != nil && slices.ContainsFunc(t.Extensions, func(extension string) bool { return present[extension] }) {
 			sets = append(sets, t.Results.Probes)
+			if t.Results.Facts != nil {
+				maps.Copy(facts, t.Results.Facts(toolchain.Tree{Read: read, Files: view.Tracked()}, view.Path()))
+			}
 		}
 	}
 	if len(sets) == 0 {
 		return "", nil
 	}
 	var output bytes.Buffer
-	code, _, err := view.Shell(ctx, installScript(sets), nil, &output)
+	code, _, err := view.Shell(ctx, installScript(sets, facts), nil, &output)
 	if err == nil && code != 0 {
 		err = fmt.Errorf("prepare to read test results: %s", output.String())
 	}
@@ -55,10 +62,13 @@ func installProbes(ctx context.Context, view View, files []string) (probes, erro
 }
 
 // installScript writes probes to a new folder, and prints its path.
-func installScript(sets []fs.FS) string {
+func installScript(sets []fs.FS, facts map[string]string) string {
 	folders, writes, activate := "bin", "", activateStart
 	write := func(name, text string) string {
 		return "printf %s " + toolchain.Quote(text) + " >" + toolchain.Quote(name)
+	}
+	for name, text := range facts {
+		writes += write(name, text) + "\n"
 	}
 	for _, set := range sets {
 		_ = fs.WalkDir(set, ".", func(name string, entry fs.DirEntry, err error) error { // they are embedded
@@ -106,11 +116,14 @@ func (p probes) collect(ctx context.Context, view View, found *results) error {
 			_, _ = file.Write(line) // none fails
 		}
 	}}
-	_, _, err := view.Shell(ctx, "cd "+toolchain.Quote(string(p))+`
+	code, _, err := view.Shell(ctx, "cd "+toolchain.Quote(string(p))+`; [ -f results ]
 for file in output.* results *.xml; do [ ! -f "$file" ] || { printf '\n\034%s\n' "$file"; cat "$file"; }; done
-rm -rf `+toolchain.Quote(string(p)), nil, output)
+rm -rf `+toolchain.Quote(string(p))+" || true", nil, output)
 	output.flush()
 	finish()
+	if code != 0 {
+		found.unreadable(recordsFile, errors.New("the check removed or locked that folder, which is in $TMPDIR"))
+	}
 	return err
 }
 
@@ -118,18 +131,18 @@ rm -rf `+toolchain.Quote(string(p)), nil, output)
 func (r *results) probeReader(name string) (file io.Writer, finish func()) {
 	if name == "results" {
 		records := &records{found: r, keys: map[string]int{}}
-		lines := &lineWriter{each: records.line}
+		lines := &lineWriter{each: records.piece}
 		return lines, func() { lines.flush(); records.finish() }
 	}
-	runner, isReport := strings.CutSuffix(name, ".xml")
-	if !isReport {
+	if path.Ext(name) != ".xml" {
 		return r.reader(io.Discard)
 	}
+	runner, _, _ := strings.Cut(name, ".")
 	var xml bytes.Buffer
 	lines := &lineWriter{each: func(line []byte) {
-		if xml.Len() < mostXML {
+		if xml.Len() <= mostXML {
 			xml.Write(line)
 		}
 	}}
-	return lines, func() { lines.flush(); r.readJUnit(runner, &xml) }
+	return lines, func() { lines.flush(); r.readJUnit(runner, runner+".xml", xml.Bytes()) }
 }

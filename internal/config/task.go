@@ -130,24 +130,6 @@ func (t *Task) read(text []byte) error {
 	return nil
 }
 
-var (
-	openingFence = lazy.Regexp(`\A\s*---[ \t]*\n`)
-	closingFence = lazy.Regexp(`(?m)^(---|\.\.\.)[ \t]*$`)
-)
-
-// splitFrontMatter keeps the opening fence with the keys, so that their line numbers hold.
-func splitFrontMatter(text []byte) (keys []byte, body string, err error) {
-	start := len(openingFence().Find(text))
-	if start == 0 {
-		return nil, string(bytes.TrimSpace(text)), nil
-	}
-	end := closingFence().FindIndex(text[start:])
-	if end == nil {
-		return nil, "", &lineError{1, "the front matter never ends; close it with a line of ---"}
-	}
-	return text[:start+end[0]], string(bytes.TrimSpace(text[start+end[1]:])), nil
-}
-
 func lineOf(mapping *yaml.Node, key string) int {
 	if mapping != nil {
 		for pair := range slices.Chunk(mapping.Content, 2) {

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"powermode/internal/lazy"
+	"powermode/internal/parse"
 )
 
 func init() {
@@ -22,7 +21,8 @@ func init() {
 			return []string{dir.Linter(signs, ".venv/bin/ruff ruff", "check --output-format=concise .")}
 		},
 		Packages: Packages{
-			Manifests: pythonManifests, Folders: []string{"site-packages"}, Installed: Marks{{Holds: "pyvenv.cfg"}},
+			Manifests: pythonManifests, Locks: Globs{"uv.lock"},
+			Folders: []string{"site-packages"}, Installed: Marks{{Holds: "pyvenv.cfg"}},
 			Symptoms: Patterns{
 				`No module named|(pytest|ruff|mypy|flake8|black|tox): (command )?not found|Command not found`,
 				`Failed to (download|fetch)|network was disabled|connectivity is disabled`,
@@ -31,7 +31,9 @@ func init() {
 			Unreachable: Patterns{"^error: Failed to download `"}, // uv
 			Install:     installPython, Unmet: unmetPython, Update: updatePython, Installs: true, OfflineEnv: offlineUV,
 		},
-		Results: Results{Probes: probes("python"), Runners: map[string]Runner{"pytest": {Select: selectPytest}}},
+		Results: Results{
+			Probes: probes("python"), Facts: ownModules, Runners: map[string]Runner{"pytest": {Select: selectPytest}},
+		},
 		Output: Output{
 			Headings:  Patterns{`^(async )?def `},
 			Programs:  strings.Fields("python python3 pip pytest ruff mypy flake8 black tox uv poetry"),
@@ -74,7 +76,7 @@ func init() {
 				{Commands: "black", Keys: "tool.black"},
 			},
 			Readers: map[string]func(string) Settings{
-				"pyproject.toml": tables(toml.Unmarshal, ""), "setup.cfg tox.ini {,.}pytest.ini {,.}mypy.ini": readINI,
+				"pyproject.toml": tables(parse.TOML, ""), "setup.cfg tox.ini {,.}pytest.ini {,.}mypy.ini": readINI,
 			},
 			FreeKeys: []string{"markers"}, Libraries: []string{"pytest"}, // a new test may need a marker registered
 		},

@@ -3,11 +3,14 @@ package toolchain
 import (
 	"bytes"
 	"cmp"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"powermode/internal/parse"
 )
 
 // runs reports whether one of the checks holds these words.
@@ -36,10 +39,16 @@ func (p Project) uvRoot(dir string) string {
 	return root
 }
 
-// updateUV starts from the old lockfile, since a new one could name any host.
+// updateUV takes a changed lockfile only if that names no new host, repository or path.
 func updateUV(p Project, r *Refetch, root string) error {
 	files := Change{}
 	for name, data := range r.Files {
+		if name == path.Join(root, "uv.lock") && data != nil {
+			if err := p.refuseAdded(name, data, lockedSources); err != nil {
+				return err
+			}
+			files[name] = data
+		}
 		if path.Base(name) != "pyproject.toml" || data == nil {
 			continue
 		}
@@ -52,10 +61,52 @@ func updateUV(p Project, r *Refetch, root string) error {
 		}
 	}
 	r.Dir, r.Files, r.Command = root, files, "uv sync --no-build"
+	// This exempts the project's own packages from --no-build, as only newer versions of uv do unasked. They are
+	// built from the start's code.
+	for _, name := range p.uvMembers(root) {
+		r.Command += " --no-binary-package " + Quote(name)
+	}
 	if lock := path.Join(root, "uv.lock"); p.tracks(lock) {
 		r.Outputs = []string{lock}
 	}
 	return nil
+}
+
+// lockedSources lists where a lockfile takes packages from, other than PyPI.
+func lockedSources(data []byte) (sources []string) {
+	var lock map[string]any
+	if err := parse.TOML(data, &lock); err != nil {
+		return []string{invalidTOML + err.Error()}
+	}
+	walk("", lock, func(key, text string) {
+		if address, err := url.Parse(text); in(key, "url registry") && err == nil && address.Host != "" {
+			text = address.Scheme + "://" + address.Host
+		}
+		if in(key, "url registry git path directory editable") && !in(text, "https://pypi.org https://files.pythonhosted.org") {
+			sources = append(sources, text)
+		}
+	})
+	return sources
+}
+
+// uvMembers names the packages that uv installs from the repository.
+func (p Project) uvMembers(root string) (names []string) {
+	var lock struct {
+		Package []struct {
+			Name   string
+			Source struct{ Editable string }
+		}
+	}
+	_ = parse.TOML(p.read(root, "uv.lock"), &lock) // uv will explain a broken one
+	for _, member := range lock.Package {
+		if member.Source.Editable != "" {
+			names = append(names, member.Name)
+		}
+	}
+	if own := distributionName("pyproject.toml", string(p.read(root, "pyproject.toml"))); names == nil && own != "" {
+		return []string{own}
+	}
+	return names
 }
 
 // withRequirements returns the old pyproject.toml with the new one's requirements. Its other fields can name
@@ -84,4 +135,4 @@ func unnamedRequirements(data []byte) (specs []string) {
 	return specs
 }
 
-func pyproject(data []byte) map[string]any { return decoded(toml.Unmarshal, data) }
+func pyproject(data []byte) map[string]any { return decoded(parse.TOML, data) }

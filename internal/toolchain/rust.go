@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
+	"powermode/internal/parse"
 )
 
 func init() {
@@ -27,7 +27,10 @@ func init() {
 		},
 		Results: Results{
 			Probes: probes("rust"), Reader: func(found Found, _ Tree, _ string) Reader { return &cargoTest{found: found} },
-			Runners: map[string]Runner{"cargo": {Select: selectCargo, FailureCode: 101, SilentBuild: true}},
+			Runners: map[string]Runner{
+				"cargo":   {Select: selectCargo, FailureCode: 101, SilentBuild: true},
+				"nextest": {Reports: []string{"nextest/*"}, FailureCode: 100, SilentBuild: true},
+			},
 		},
 		Output: Output{
 			Frames:   Patterns{`^note: .*RUST_BACKTRACE.*\n?`, `^ +\d+: .*\n +at /rustc/.*\n?`},
@@ -49,7 +52,7 @@ func init() {
 			},
 		},
 		Commands: Commands{
-			Testers: Invocations{"cargo test nextest --test"}, StopsEarly: cargoStopsEarly,
+			Testers: Invocations{"cargo test t nextest --test", "cargo-nextest"}, StopsEarly: cargoStopsEarly,
 			Variables: []string{"RUSTFLAGS", "RUST_TEST", "CARGO_"},
 			Tools: []Tool{
 				{Commands: "cargo", Files: ".config/nextest.toml", Keys: `lib.test lib.doctest lib.harness package.autotests
@@ -59,7 +62,7 @@ func init() {
 				{Commands: "rustfmt fmt", Files: "rustfmt.toml .rustfmt.toml"},
 			},
 			Readers: map[string]func(string) Settings{
-				"Cargo.toml": tables(toml.Unmarshal, ""), ".cargo/config{,.toml}": tables(toml.Unmarshal, "config/"),
+				"Cargo.toml": tables(parse.TOML, ""), ".cargo/config{,.toml}": tables(parse.TOML, "config/"),
 			},
 			Libraries: []string{"pretty_assertions", "insta"},
 		},
@@ -116,8 +119,8 @@ func updateCargo(p Project, r *Refetch, _ string, _ Change) error {
 func cargoSources(data []byte) (sources []string) {
 	const registry = "registry+https://github.com/rust-lang/crates.io-index"
 	var document map[string]any
-	if err := toml.Unmarshal(bytes.TrimPrefix(data, []byte(byteOrderMark)), &document); err != nil {
-		return []string{"invalid TOML: " + err.Error()}
+	if err := parse.TOML(bytes.TrimPrefix(data, []byte(byteOrderMark)), &document); err != nil {
+		return []string{invalidTOML + err.Error()}
 	}
 	walk("", document, func(key, text string) {
 		if key == "git" || key == "registry-index" || key == "source" && text != registry {

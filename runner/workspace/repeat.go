@@ -23,9 +23,23 @@ type installation struct {
 	read map[string]bool
 	// made lists the untracked files and folders that they wrote.
 	made []string
-	// unrepeatable is set once the commands have failed a second time on the start, as they do if they need the network.
-	unrepeatable atomic.Bool
+	// leftovers lists the checkout's ignored files that they were given, having failed without.
+	leftovers []string
+	// way is the first repeatWay that has not failed on the start.
+	way atomic.Int32
 }
+
+// repeatWay is a way to run setup again.
+type repeatWay int32
+
+const (
+	// overDependencies keeps those that it installed.
+	overDependencies repeatWay = iota
+	// afresh takes them from the caches.
+	afresh
+	// never is for a setup that needs the network, or a secret.
+	never
+)
 
 // kindOf stands for the files that a pattern would find along with this one.
 func kindOf(name string) string { return path.Dir(name) + "/*" + path.Ext(name) }
@@ -41,6 +55,9 @@ func (i *installation) readOf(change *gitrepo.Change) []string {
 // install lends run a view, notes what it does there, and keeps that. run returns the commands that succeeded.
 func (w *Workspace) install(ctx context.Context, access sandbox.Access, run func(*View) (commands []string, err error)) error {
 	return w.with(ctx, access, nil, func(view *View) error {
+		if len(access.Show) > 0 {
+			w.outdateLeftovers(view)
+		}
 		opened := view.Watch(w.Start.Tracked)
 		commands, err := run(view)
 		read, unseen := opened()
@@ -78,10 +95,14 @@ func (f *setUpFailed) Error() string {
 
 // setUpAgain builds from the change in a view what setup built from the start. That runs the change's code, so it
 // gets no more network or secrets than a check.
-func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.Change) error {
+func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.Change, way repeatWay) error {
 	tracked := change.Listing(w.Start.Tracked)
 	made := slices.DeleteFunc(slices.Clone(w.installed.made), func(name string) bool { return holdsAny(tracked, name) })
-	if err := w.removeOutputs(view, made); err != nil {
+	err := w.removeOutputs(view, made)
+	if err == nil && way == afresh {
+		err = view.remove(made)
+	}
+	if err != nil {
 		return err
 	}
 	var env []string
@@ -106,15 +127,16 @@ func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.
 }
 
 // setUpRepeats reports whether setup can be run again on the start, so that a failure is a change's doing.
-func (w *Workspace) setUpRepeats(ctx context.Context) (bool, error) {
+func (w *Workspace) setUpRepeats(ctx context.Context, way repeatWay) (bool, error) {
 	start := w.Start.Unchanged()
-	err := w.with(ctx, sandbox.Access{}, nil, func(view *View) error { return w.setUpAgain(ctx, view, start) })
+	err := w.with(ctx, sandbox.Access{}, nil, func(view *View) error { return w.setUpAgain(ctx, view, start, way) })
 	failed, ok := errors.AsType[*setUpFailed](err)
 	if !ok {
 		return err == nil, err
 	}
-	w.installed.unrepeatable.Store(true)
-	w.Journal.Notef("the setup reads files that the change touches, and cannot be run again without the network: %s",
-		plain.Line(failed.Excerpt, 300))
+	if w.installed.way.CompareAndSwap(int32(way), int32(way+1)) && way+1 == never {
+		w.Journal.Notef("the setup reads files that the change touches, and cannot run again with no network or secret: %s",
+			plain.Line(failed.Excerpt, 300))
+	}
 	return false, nil
 }
