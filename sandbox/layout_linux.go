@@ -38,9 +38,11 @@ type layout struct {
 
 	folders []*folder
 	emptied []string
-	binds   []supervisor.Bind
-	links   map[string]string
-	home    string
+	// sealed lists the emptied folders in which a write fails, since no later view would have it.
+	sealed []string
+	binds  []supervisor.Bind
+	links  map[string]string
+	home   string
 	// copied means that overlayfs cannot take the checkout itself, because something is mounted in it, or
 	// because it cannot copy up the files of an owner that an ordinary user's namespace does not map.
 	copied bool
@@ -65,6 +67,7 @@ const fallbackHome = "/run/powermode/home"
 func newLayout(options Options, hidden *hiddenFiles) (*layout, error) {
 	l := &layout{options: options, hidden: hidden, mounts: mountPoints(), home: options.home()}
 	l.emptied = slices.DeleteFunc(slices.Clone(hidden.emptied), l.needsNoMount)
+	l.sealed = slices.DeleteFunc(slices.Clone(l.emptied), func(dir string) bool { return slices.Contains(hidden.temporary, dir) })
 	l.copied = holdsAny(options.Repo, l.mounts) || hidden.foreign && os.Geteuid() != 0
 	writable := realFolders(slices.Concat(options.GitDirs, hidden.writable))
 	var err error

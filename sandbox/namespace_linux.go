@@ -176,7 +176,7 @@ func (n *namespace) newLayers(view *namespaceView, show []string) (*supervisor.N
 	n.views++
 	view.name = strconv.Itoa(n.views)
 	spec := &supervisor.Namespace{
-		Scratch: n.scratch.dir, Emptied: n.emptied, Binds: slices.Clone(n.binds), Links: n.links,
+		Scratch: n.scratch.dir, Emptied: n.emptied, Sealed: n.sealed, Binds: slices.Clone(n.binds), Links: n.links,
 		ForeignFiles: os.Geteuid() == 0 && (n.hidden.foreign || isForeign(os.Stat(n.home))),
 	}
 	covered := slices.Clone(n.emptied)

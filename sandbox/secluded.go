@@ -30,7 +30,8 @@ func (l *loginWorkspace) Unreadable(seen string) string {
 	actual, err := filepath.EvalSymlinks(path)
 	name, inside := strings.CutPrefix(actual, l.options.Repo+"/")
 	switch {
-	case err != nil || slices.Contains(h.work, actual) || paths.WithinAny(actual, l.options.Private):
+	case err != nil || paths.WithinAny(actual, l.options.Private):
+	case slices.Contains(h.work, actual) || paths.Within(l.options.Repo, actual): // which are only on the way to a path
 	case slices.ContainsFunc(scratchPlaces(), func(place string) bool { return paths.Within(actual, tempdir.ParentIn(place)) }):
 	case inside && !l.Private(name):
 	case h.hides(path) || h.hides(actual) || h.empties(actual):

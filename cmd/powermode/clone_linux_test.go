@@ -42,15 +42,15 @@ func TestChecksSeeNothingOfAnEarlierRun(t *testing.T) {
 func TestIgnoredFilesStandInForSetup(t *testing.T) {
 	eachSandbox(t, allKinds, calcProject, func(t *testing.T, c *confined) {
 		c.unaudited("these passes say that they fail in a fresh clone")
-		c.sh("echo made >.git/info/exclude; mkdir made; echo true >made/settings.sh")
+		c.sh("echo gen >.git/info/exclude; mkdir gen; echo true >gen/settings.sh")
 		c.script(strings.Repeat(fixCalc+"\neditor: say Done."+agreeing+"\n", 3))
-		for _, task := range []string{"verify: sh made/settings.sh && sh test.sh", "setup: sh made/settings.sh\nverify: sh test.sh"} {
+		for _, task := range []string{"verify: sh gen/settings.sh && sh test.sh", "setup: sh gen/settings.sh\nverify: sh test.sh"} {
 			r := c.powermode("run", c.task(task))
 			c.succeeded(r, "passed/red_to_green")
-			r.wantCaveat(t, "ignored files of this checkout (made)")
+			r.wantCaveat(t, "ignored files of this checkout (gen)")
 		}
 		// Where they make no difference, the deciding run does without.
-		r := c.powermode("run", c.task("verify: sh test.sh && test ! -e made"))
+		r := c.powermode("run", c.task("verify: sh test.sh && test ! -e gen"))
 		if c.succeeded(r, "passed/red_to_green"); len(r.Caveats) > 0 {
 			t.Errorf("the caveats are %q", r.Caveats)
 		}

@@ -114,7 +114,7 @@ func TestProjectsOutsideTheHomeAreHidden(t *testing.T) {
 		for _, top := range []string{"/srv", "/usr/src"} {
 			c := &confined{project: newProject(t, calcProject), kind: kind}
 			c.sh("mkdir -p ../top/other ../top/kit/bin; echo x >../top/other/a; echo x >../top/kit/data; cp -a . ../top/repo")
-			task := c.checking("", "fails cat "+top+"/other/a; cat "+top+"/kit/data /etc/passwd")
+			task := c.checking("", "fails cat "+top+"/other/a; fails touch "+top+"/new; cat "+top+"/kit/data /etc/passwd")
 			script := `mount --bind ../top $0; PATH=$PATH:$0/kit/bin powermode run --dir $0/repo --sandbox $1 --out "$2" "$3"`
 			out := filepath.Join(c.work, "out")
 			c.succeeded(c.finish(c.command("unshare", "-Urm", "sh", "-ec", script, top, string(kind), out, task), out), "unchanged")
@@ -143,6 +143,18 @@ func TestAFailureNamesThePathThatItNeeds(t *testing.T) {
 		c.setenv("POWERMODE_ALLOW_READ", "~")
 		c.holds("cat ~/data/set; fails cat ~/.ssh/id_rsa; fails cat " + c.work + "/other/lib")
 	})
+}
+
+func TestAFailureThatMayBeTheCodesGoesOn(t *testing.T) {
+	eachSandbox(t, confining, files{".gitignore": "report.txt\n", "test.sh": "echo cannot find a in $PWD/.. or $HOME; cat report.txt"},
+		func(t *testing.T, c *confined) {
+			// The bug may be that the file is no longer made.
+			c.must(files{"report.txt": "of an earlier run"}.write(c.repo))
+			r := c.powermode("run", c.task("verify: sh test.sh"))
+			if r.want(t, 3, "error/provider"); !strings.Contains(r.stderr, "`--allow-read "+c.repo+"/report.txt`") {
+				t.Errorf("no note names the file:\n%s", r.stderr)
+			}
+		})
 }
 
 func TestBadAllowReadIsRefused(t *testing.T) {

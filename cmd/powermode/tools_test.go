@@ -155,7 +155,7 @@ func TestNoPathLeadsOut(t *testing.T) {
 	p := newProject(t, files{"inside": "fine\n", ".gitignore": "pipe\n"})
 	p.must(files{"outside": "canary\n"}.write(p.work))
 	p.sh(`ln -s ../outside up && ln -s "$PWD/../outside" absolute && ln -s .. parent && ln -s .git repo && ln -s loop loop
-		ln -s "$PWD/inside" home && ln -s /dev/zero zero && git add -A && git commit -qm links && mkfifo pipe`)
+		ln -s "$PWD/inside" home && ln -s /dev/zero zero && git add -A && git commit -qm links && mkdir build && mkfifo build/pipe`)
 	var table [][]string
 	for path, want := range map[string]string{
 		"../outside": "outside the workspace", p.work + "/outside": "outside the workspace", "up": "outside the workspace",
@@ -169,7 +169,7 @@ func TestNoPathLeadsOut(t *testing.T) {
 	}
 	p.wantResults(append(table,
 		[]string{`grep {"pattern": "canary"}`, "No matches."},
-		[]string{`read {"path": "pipe"}`, "not a regular file"},
+		[]string{`read {"path": "build/pipe"}`, "not a regular file"},
 		[]string{`read {"path": "log:../journal.jsonl"}`, "no log named"},
 		[]string{`move {"path": "inside", "to": "parent/stolen"}`, "outside the workspace"},
 		[]string{`edit {"path": "home", "old": "fine", "new": "good"}`, "Edited inside"}))

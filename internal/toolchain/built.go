@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"bytes"
 	"io"
 	"os"
 	"path"
@@ -42,7 +41,8 @@ func IsBuiltFile(root, name string, tracked []string) bool {
 	if err != nil || info.Mode()&0o100 == 0 {
 		return false
 	}
-	return bytes.Contains(startOf(filepath.Join(root, name)), []byte{0}) // a program, and no script
+	start := string(startOf(filepath.Join(root, name)))
+	return hasPrefix(start, "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe") // a compiled program of Linux or macOS
 }
 
 func isSource(name string) bool { return slices.Contains(Known().Extensions, path.Ext(name)) }

@@ -41,6 +41,11 @@ func (n *Namespace) mount() (*os.File, error) {
 			return nil, err
 		}
 	}
+	for _, dir := range n.Sealed {
+		if err := unix.MountSetattr(unix.AT_FDCWD, dir, 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+			return nil, fmt.Errorf("make %s read-only: %w", dir, err)
+		}
+	}
 	if err := fillDev(); err != nil {
 		return nil, fmt.Errorf("fill /dev: %w", err)
 	}

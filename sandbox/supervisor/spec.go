@@ -16,7 +16,9 @@ type Namespace struct {
 	Overlays []Overlay
 	// Emptied lists folders that are writable, and hold nothing but what is mounted below them.
 	Emptied []string
-	Binds   []Bind
+	// Sealed lists those of them that are read-only.
+	Sealed []string
+	Binds  []Bind
 	// Links maps the symlinks to make in Emptied folders to their targets.
 	Links map[string]string
 	// Sockets are the host's, and are hidden.
