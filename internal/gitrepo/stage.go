@@ -8,9 +8,10 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"powermode/internal/tempdir"
 	"slices"
 	"strings"
+
+	"powermode/internal/tempdir"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
