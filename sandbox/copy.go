@@ -159,7 +159,8 @@ func (c *privateCopy) firstState(ctx context.Context) (*mirror.Tree, error) {
 	if err == nil && c.kind == Landlock {
 		err = c.confine(ctx, in("home"), stores)
 	}
-	if err := cmp.Or(err, linkNeighbours(c.options, c.hidden, in("work")), c.adaptToolchains(in("support")), slot.Record()); err != nil {
+	err = cmp.Or(err, linkNeighbours(c.options, c.hidden, in("work")))
+	if err := cmp.Or(err, c.adaptToolchains(in("support")), slot.Record()); err != nil {
 		return nil, err
 	}
 	return slot, nil

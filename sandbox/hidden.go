@@ -113,7 +113,8 @@ func (h *hiddenFiles) hideIgnored(found *credentials.Found) {
 		}
 	}
 	if len(hidden) > 0 {
-		h.options.Notef("ignored by git, so hidden from this run (--allow-read opens one to commands): %s", plain.List(hidden, 300))
+		h.options.Notef("ignored by git, so hidden from this run (--allow-read opens one to commands): %s",
+			plain.List(hidden, 300))
 	}
 }
 

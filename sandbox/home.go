@@ -81,7 +81,8 @@ func (h *privateHome) folder(name, source string) error {
 
 func (h *privateHome) entry(name, source string) error {
 	actual, _ := filepath.EvalSymlinks(source) // empty if it leads nowhere
-	if source == "" || h.hidden.hides(source) || h.hidden.hides(actual) || h.hidden.empties(actual) && !holdsAny(actual, h.hidden.open) {
+	outOfReach := h.hidden.empties(actual) && !holdsAny(actual, h.hidden.open)
+	if source == "" || h.hidden.hides(source) || h.hidden.hides(actual) || outOfReach {
 		actual = ""
 	}
 	target := filepath.Join(h.dir, name)

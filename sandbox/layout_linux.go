@@ -67,7 +67,9 @@ const fallbackHome = "/run/powermode/home"
 func newLayout(options Options, hidden *hiddenFiles) (*layout, error) {
 	l := &layout{options: options, hidden: hidden, mounts: mountPoints(), home: options.home()}
 	l.emptied = slices.DeleteFunc(slices.Clone(hidden.emptied), l.needsNoMount)
-	l.sealed = slices.DeleteFunc(slices.Clone(l.emptied), func(dir string) bool { return slices.Contains(hidden.temporary, dir) })
+	l.sealed = slices.DeleteFunc(slices.Clone(l.emptied), func(dir string) bool {
+		return slices.Contains(hidden.temporary, dir)
+	})
 	l.copied = holdsAny(options.Repo, l.mounts) || hidden.foreign && os.Geteuid() != 0
 	writable := realFolders(slices.Concat(options.GitDirs, hidden.writable))
 	var err error
@@ -123,7 +125,8 @@ func (l *layout) addFolders(writable []string) (err error) {
 	}
 	for _, dir := range writable {
 		// A copy of the checkout has no git folder.
-		if l.folderOf(dir) < 0 || l.hidden.empties(filepath.Dir(dir)) && dir != repo || l.copied && dir == filepath.Join(repo, ".git") {
+		unseen := l.folderOf(dir) < 0 || l.hidden.empties(filepath.Dir(dir)) && dir != repo
+		if unseen || l.copied && dir == filepath.Join(repo, ".git") {
 			err = cmp.Or(err, l.overlay(dir, false))
 		}
 	}
@@ -193,7 +196,8 @@ func (l *layout) folderOf(path string) int {
 
 func (l *layout) addHiding() error {
 	for _, place := range scratchPlaces() {
-		if others := tempdir.ParentIn(place); tempdir.CheckPrivate(others) == nil && !l.hidden.empties(others) && !paths.Within(others, "/dev") {
+		others := tempdir.ParentIn(place)
+		if tempdir.CheckPrivate(others) == nil && !l.hidden.empties(others) && !paths.Within(others, "/dev") {
 			l.hidden.absent[others] = true
 		}
 	}

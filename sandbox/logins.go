@@ -76,7 +76,8 @@ func writeInside(view View, path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	process, err := view.Start(Command{Args: []string{"sh", "-c", `mkdir -p "${0%/*}" && rm -f "$0" && cat >"$0"`, path}, Stdin: reader})
+	const script = `mkdir -p "${0%/*}" && rm -f "$0" && cat >"$0"`
+	process, err := view.Start(Command{Args: []string{"sh", "-c", script, path}, Stdin: reader})
 	reader.Close()
 	_, writeErr := writer.Write(text)
 	writer.Close()

@@ -18,7 +18,8 @@ func addConfinementFlags(flags *pflag.FlagSet, options *runner.Options) {
 	flags.Var((*sandboxFlag)(&options.Limits.Kind), "sandbox", "how commands are confined: auto, namespace, landlock or none")
 	flags.BoolVar(&options.Limits.Network, "network", false, "let commands reach the network")
 	flags.Var((*servicesFlag)(&options.Limits.Services), "allow-port", "let commands reach one service, such as a CI database; may be repeated")
-	flags.Var((*readableFlag)(&options.Limits.Readable), "allow-read", "let commands read a file or folder that is otherwise hidden; may be repeated")
+	flags.Var((*readableFlag)(&options.Limits.Readable), "allow-read",
+		"let commands read a file or folder that is otherwise hidden; may be repeated")
 	flags.BoolVar(&options.Limits.SetupCredentials, "setup-credentials", false, "let the first setup read the logins in ~/.npmrc, pip.conf, ~/.m2 and the like")
 	flags.StringSliceVar(&options.PassEnv, "env", nil, "pass the secret-looking variable `NAME` to commands; may be repeated")
 	flags.StringSliceVar(&options.SetupEnv, "setup-env", nil, "pass the variable `NAME` to the first setup only; may be repeated")

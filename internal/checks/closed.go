@@ -41,14 +41,16 @@ func closedFile(check session.Check, around Surroundings) string {
 }
 
 func needsPath(path string) string {
-	return fmt.Sprintf("needs %s, which is hidden from commands; `--allow-read %[1]s` opens it, as would a folder above it", path)
+	return fmt.Sprintf("needs %s, which is hidden from commands; `--allow-read %[1]s` opens it", path)
 }
+
+var unreadWords = []string{"permission denied", "does not exist", "failed to read", "could not open", "unable to"}
 
 // find returns the first closed path that output says could not be read, of those that count.
 func (closed Closed) find(output string, counts func(name string, outside bool) bool) string {
 	for line := range strings.Lines(output) {
 		names := soughtIn(line)
-		if containsAny(strings.ToLower(line), "permission denied", "does not exist", "failed to read", "could not open", "unable to") {
+		if containsAny(strings.ToLower(line), unreadWords...) {
 			names = wordsOf(line)
 		}
 		for _, name := range names {

@@ -26,8 +26,8 @@ func (r *Repo) Diff(ctx context.Context, change *Change) (Diff, error) {
 	if known := change.diff.Load(); known != nil {
 		return *known, nil
 	}
-	out, err := r.gitAsBefore(ctx, change, "-c", "core.quotePath=false", "diff-tree", "-r", "--numstat", "--patch", "--binary", "--find-renames",
-		"--no-ext-diff", "--no-textconv", change.Base.String(), change.Tree.String())
+	out, err := r.gitAsBefore(ctx, change, "-c", "core.quotePath=false", "diff-tree", "-r", "--numstat", "--patch",
+		"--binary", "--find-renames", "--no-ext-diff", "--no-textconv", change.Base.String(), change.Tree.String())
 	if err != nil {
 		return Diff{}, err
 	}

@@ -36,7 +36,8 @@ func (r *Repo) Differences(ctx context.Context, base Hash, root *os.Root, touche
 	if err != nil {
 		return nil, err
 	}
-	change, err := r.recordMasked(ctx, base, root, slices.DeleteFunc(files, func(f File) bool { return f.Deleted() && r.absent[f.Path] }))
+	files = slices.DeleteFunc(files, func(f File) bool { return f.Deleted() && r.absent[f.Path] })
+	change, err := r.recordMasked(ctx, base, root, files)
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,8 @@ var (
 // tokens finds the words that have the shape of a service's token.
 func tokens(value string) (found []string) {
 	const shortest = 20
-	for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_-.", r) }) {
+	endsWord := func(r rune) bool { return endsRun(r) && !strings.ContainsRune("_-.", r) }
+	for word := range strings.FieldsFuncSeq(value, endsWord) {
 		starts := func(prefix string) bool { return strings.HasPrefix(word, prefix) }
 		switch {
 		case len(word) < shortest:
@@ -84,9 +85,9 @@ func tokens(value string) (found []string) {
 
 func holdsRandomRun(word string) bool {
 	const shortest = 16
-	return slices.ContainsFunc(strings.FieldsFunc(word, func(r rune) bool { return !isAlphanumeric(r) }), func(run string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(word, endsRun), func(run string) bool {
 		return len(run) >= shortest && (looksRandom(run) || run != strings.ToLower(run))
 	})
 }
 
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func endsRun(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -78,5 +78,7 @@ func startOf(name string) []byte {
 
 // IsRegistryFile reports whether a file of a checkout holds a package manager's settings.
 func IsRegistryFile(name string) bool {
-	return slices.ContainsFunc(Known().Sandbox.Registries, func(file string) bool { return strings.HasSuffix("/"+name, "/"+file) })
+	return slices.ContainsFunc(Known().Sandbox.Registries, func(file string) bool {
+		return strings.HasSuffix("/"+name, "/"+file)
+	})
 }

@@ -95,7 +95,8 @@ func init() {
 			RegistryVariables: []string{"PIP_CONFIG_FILE", "UV_CONFIG_FILE"}, Env: []string{"PIP_NO_INPUT=1"},
 			CacheVariables: []string{"PIP_CACHE_DIR", "UV_CACHE_DIR"}, InstallVariables: []string{"VIRTUAL_ENV"},
 			ReadVariables: strings.Fields(`REQUESTS_CA_BUNDLE PIP_CERT PIP_FIND_LINKS PIP_CONSTRAINT PYENV_ROOT PYTHONPATH
-				PYTHONUSERBASE CONDA_PREFIX UV_PYTHON_INSTALL_DIR UV_PROJECT_ENVIRONMENT POETRY_HOME PIPX_HOME PRE_COMMIT_HOME`),
+				PYTHONUSERBASE CONDA_PREFIX UV_PYTHON_INSTALL_DIR UV_PROJECT_ENVIRONMENT POETRY_HOME
+				PIPX_HOME PRE_COMMIT_HOME`),
 			BesideBin:   []string{"pyvenv.cfg"},
 			PathFolders: Marks{{Name: "bin", Holds: "../pyvenv.cfg"}, {Name: "bin", Holds: "../conda-meta"}},
 			PathFiles:   Globs{"*.pth", "*.egg-link", "pyvenv.cfg", "direct_url.json", "*_editable_*.py"},
