@@ -92,6 +92,7 @@ func TestANewDependencyIsFetchedWithoutLogins(t *testing.T) {
 	d := dependents["npm"]
 	p, registry := d.project(t)
 	p.sh(d.warm)
+	p.unaudited("the audit's own install would log in")
 	p.must(files{".npmrc": strings.TrimPrefix(registry.URL, "http:") + "/:_authToken=made-up-0123456789\n"}.write(p.home))
 	p.script(addRight["npm"] + agree)
 	p.powermode("run", p.task("goal: Use right.\nverify: "+d.verify), "--setup-credentials").want(t, 0, "passed/review")
