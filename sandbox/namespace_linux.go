@@ -232,11 +232,12 @@ func (n *namespace) setAside(view *namespaceView, show []string) ([]string, erro
 func (n *namespace) discardAllBut(view *namespaceView, folders []string) (err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	kept := slices.Clone(folders)
 	for _, folder := range folders {
-		folders = append(folders, resolved(folder))
+		kept = append(kept, resolved(folder))
 	}
 	for i, f := range n.folders {
-		err = cmp.Or(err, pruneLayer(n.scratch.path(view.upper(i)), f.path, folders))
+		err = cmp.Or(err, pruneLayer(n.scratch.path(view.upper(i)), f.path, kept))
 	}
 	return err
 }

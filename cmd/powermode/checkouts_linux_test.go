@@ -132,7 +132,7 @@ var checkoutCases = []checkoutCase{
 	{
 		name: "LFS", needs: "git-lfs",
 		prepare: `git lfs install --skip-repo >/dev/null; echo '*.bin filter=lfs -text' >.gitattributes; echo old | tee a.bin >kept.bin; git add -A; git commit -qm lfs; rm -r .git/hooks`,
-		task:    "protect: kept.bin\nverify: echo scribble >>kept.bin && sh test.sh && test \"$(head -1 kept.bin)\" = old\n",
+		task:    "verify: touch kept.bin && sh test.sh && test \"$(head -1 kept.bin)\" = old\n",
 		model:   `editor: write {"path": "a.bin", "content": "new"}` + "\n" + fixSum,
 		changed: "M\ta.bin\n" + calcFixed,
 		assert:  `test ! -e .git/hooks; git cat-file blob powermode/task:a.bin | grep -q '^oid sha256:'; git cat-file blob powermode/task:a.bin | git lfs smudge | grep -qx new`,
@@ -184,7 +184,7 @@ var checkoutCases = []checkoutCase{
 		name: "hooks",
 		prepare: `printf '#!/bin/sh\ntouch "$HOME/hook ran"\n' >../hook; chmod +x ../hook; mkdir -p .git/hooks; echo more >>test.sh; git checkout -q test.sh
 			for h in pre-commit commit-msg post-commit post-checkout post-index-change reference-transaction pre-auto-gc; do cp ../hook .git/hooks/$h; done`,
-		task:   "protect: test.sh\nverify: echo >>test.sh && sh test.sh\n",
+		task:   "verify: sed -i '' test.sh && sh test.sh\n",
 		env:    []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=core.fsmonitor", "GIT_CONFIG_VALUE_0=touch ~/'hook ran'"},
 		assert: `test ! -e ~/'hook ran'`,
 	},

@@ -19,6 +19,7 @@ func (r result) wantCaveat(t *testing.T, words string) {
 
 func TestChecksSeeTheCommit(t *testing.T) {
 	eachSandbox(t, allKinds, calcProject, func(_ *testing.T, c *confined) {
+		c.unaudited("the audit's clone has no branches")
 		c.script(`editor: write {"path": "new.sh", "content": ""}` + "\n" + fixCalc + agreeing)
 		c.succeeded(c.powermode("run", c.task(`verify: |
   git diff-index --quiet HEAD; test -z "$(git status --porcelain)"; sh test.sh
@@ -29,7 +30,8 @@ func TestChecksSeeTheCommit(t *testing.T) {
 
 func TestChecksSeeNothingOfAnEarlierRun(t *testing.T) {
 	eachSandbox(t, confining, calcProject, func(_ *testing.T, c *confined) {
-		c.sh("echo out >.git/info/exclude; mkdir out; touch out/stale")
+		c.unaudited("the check needs the baseline's cache")
+		c.sh("mkdir new; echo out >.git/info/exclude; mkdir out; touch out/stale")
 		c.script(fixCalc + agreeing)
 		// Only what is in a known cache is found again.
 		c.succeeded(c.powermode("run", c.task(`verify: |
@@ -78,6 +80,20 @@ func TestSetupThatBuildsTheProject(t *testing.T) {
 	})
 }
 
+func TestSetupRunsAgainFromTheStepThatBuilds(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"lib/a.sh": "true\n", ".gitignore": "out\n"})
+	task := p.task("setup: [git remote add up ., \"mkdir out; find lib -type f | xargs -n1 sh -n\"]\nverify: test -d out")
+	for change, ending := range map[string]string{
+		"echo : >>lib/a.sh":                    "passed/still_green",
+		"mkdir lib/new; echo '(' >lib/new/one": "failed/rejected",
+		"rm lib/a.sh; echo '(' >lib/b.sh":      "failed/rejected",
+	} {
+		p.sh("git reset -q --hard; git clean -fdq; " + change + "; git add -A")
+		p.powermode("verify", "--base", "HEAD", task).want(t, strings.Count(ending, "failed"), ending)
+	}
+}
+
 func TestSetupThatInstallsOnlyOnce(t *testing.T) {
 	eachSandbox(t, allKinds, calcProject, func(t *testing.T, c *confined) {
 		const setup = "mkdir .venv && touch .venv/pyvenv.cfg && cp calc.sh .venv"
@@ -94,11 +110,11 @@ func TestSetupThatInstallsOnlyOnce(t *testing.T) {
 func TestChecksThatRewrite(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, calcProject, files{"calc.sh": rightSum, "stamp": ""})
+	p.unaudited("these passes say that the checks rewrite a file")
 	const stamping = "verify: date +%N >stamp; sh test.sh\n"
 	r := p.powermode("run", p.task(stamping))
-	if r.want(t, 1, "failed/blocked"); !strings.Contains(r.Detail, "something new to stamp each time") {
-		t.Error(r.Detail)
-	}
+	r.want(t, 0, "unchanged")
+	r.wantCaveat(t, "the checks rewrite stamp")
 
 	// What they rewrote before the change too, and the change leaves alone, is no fault of it.
 	p.sh("echo '# more' >>calc.sh")

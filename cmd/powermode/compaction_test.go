@@ -80,7 +80,7 @@ func TestLongSessionFitsItsWindow(t *testing.T) {
 				}
 				return ""
 			})
-			r := p.runLong("--model", test.model)
+			r := p.runLong("--model", test.model, "--budget-tokens", "30000000")
 			p.must(p.server.Refusals())
 			t.Logf("%d refusals, %d compactions", refused.Load(), len(r.Compactions))
 			if int(refused.Load()) > test.mostRefusals || len(r.Compactions) == 0 || len(r.Compactions) > test.mostCompactions {

@@ -120,7 +120,7 @@ func TestSandboxWithForeignOwners(t *testing.T) {
 	eachSandbox(t, confining, calcProject, func(_ *testing.T, c *confined) {
 		c.must(files{".gitconfig": "[safe]\n\tdirectory = *\n"}.write(c.home))
 		c.script(fixCalc)
-		cmd, out := c.prepare("run", c.task("protect: test.sh\nverify: echo >>test.sh && touch ~/x && git status && sh test.sh"))
+		cmd, out := c.prepare("run", c.task("verify: printf '' >>test.sh && touch ~/x && git status && sh test.sh"))
 		if c.ordinary {
 			c.sh("chgrp 54322 calc.sh test.sh")
 		} else {

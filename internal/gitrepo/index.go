@@ -43,6 +43,11 @@ func (r *Repo) ReadIndex(ctx context.Context, file string) (*Index, error) {
 		}
 		return r.sortIndex(out, &state.listing)
 	})
+	listing.Go(func() error {
+		out, err := index.git(ctx, "", listOthers...)
+		state.others = splitPaths(out)
+		return err
+	})
 	status, err := index.status(ctx)
 	if err = errors.Join(err, listing.Wait()); err != nil {
 		return nil, err
@@ -52,7 +57,7 @@ func (r *Repo) ReadIndex(ctx context.Context, file string) (*Index, error) {
 	}
 	index.Tree, index.Unchanged = status.tree, len(status.edits) == 0
 	index.Untracked = slices.Concat(r.setAsideInstalled(status.untracked), status.promised, state.untracked)
-	index.Ignored = outside(status.ignored, index.Untracked, r.installed)
+	index.Ignored = outside(state.others, index.Untracked, r.installed)
 	index.Uncommitted = &Change{Base: index.Tree, Tree: index.Tree}
 	index.Tracked = slices.DeleteFunc(state.files, func(name string) bool {
 		_, promised := slices.BinarySearch(status.promised, name)
@@ -67,8 +72,8 @@ func (r *Repo) ReadIndex(ctx context.Context, file string) (*Index, error) {
 type indexStatus struct {
 	tree Hash
 	// edits lead from HEAD's tree to tree.
-	edits                        map[string]entry
-	unstaged, untracked, ignored []string
+	edits               map[string]entry
+	unstaged, untracked []string
 	// promised lists, sorted, the paths of `git add --intent-to-add`, which a commit leaves out.
 	promised []string
 }
@@ -83,8 +88,6 @@ func (x *Index) status(ctx context.Context) (*indexStatus, error) {
 		switch line[0] {
 		case '?':
 			status.untracked = append(status.untracked, strings.TrimSuffix(line[2:], "/"))
-		case '!':
-			status.ignored = append(status.ignored, strings.TrimSuffix(line[2:], "/"))
 		case 'u':
 			return nil, fmt.Errorf("%s has an unresolved merge conflict; finish or abort the merge", strings.SplitN(line, " ", 11)[10])
 		case '1':

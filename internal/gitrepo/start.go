@@ -26,7 +26,7 @@ type Start struct {
 	Tracked []string
 	// Untracked lists what is neither tracked nor ignored. A folder stands for all that it holds.
 	Untracked []string
-	// Ignored lists the same of what is ignored, in no untracked folder.
+	// Ignored lists all else that no commit holds: what is ignored, and folders that hold no file.
 	Ignored []string
 	// Pins turn the checkout's files into Tree's. They undo the edits that no commit would hold: those
 	// inside submodules, those that the user has told git to overlook, and all since an earlier start.
@@ -65,7 +65,7 @@ func (r *Repo) Start(ctx context.Context) (*Start, error) {
 		return nil, fmt.Errorf("uncommitted changes: %w", err)
 	}
 	start.Tree, start.Untracked = start.Uncommitted.Tree, r.setAsideInstalled(state.untracked)
-	start.Ignored = outside(state.ignored, start.Untracked, r.installed)
+	start.Ignored = outside(state.others, start.Untracked, r.installed)
 	start.Dirty, start.Tracked = start.Tree != head, start.Uncommitted.Listing(state.files)
 	if dir := r.Prefix + "/"; slices.ContainsFunc(start.Untracked, func(name string) bool { return strings.HasPrefix(dir, name+"/") }) {
 		return nil, fmt.Errorf("git tracks nothing in %s, so a run would see none of it; `git add` it, or pass another --dir", r.Prefix)
@@ -110,7 +110,9 @@ func (r *Repo) uncommitted(ctx context.Context, head Hash, state *checkout) (*Ch
 type checkout struct {
 	listing
 	// changed differ from HEAD, and removed were taken out of the index.
-	changed, removed, untracked, ignored []string
+	changed, removed, untracked []string
+	// others are not in the index, whether or not they are ignored.
+	others []string
 }
 
 // survey reads the work tree's state, and remembers its shape: what is absent, and its submodules.
@@ -125,13 +127,28 @@ func (r *Repo) survey(ctx context.Context) (*checkout, error) {
 		return r.sortIndex(out, &state.listing)
 	})
 	group.Go(func() error { return r.status(groupCtx, &state) })
+	group.Go(func() error {
+		out, err := r.git(groupCtx, listOthers...)
+		state.others = splitPaths(out)
+		return err
+	})
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	return &state, r.surveySubmodules(ctx, &state)
 }
 
-var listStatus = []string{"status", "-z", "--no-renames", "--untracked-files=normal", "--ignored", "--ignore-submodules=dirty"}
+var listStatus = []string{"status", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty"}
+
+var listOthers = []string{"ls-files", "-z", "--others", "--directory"}
+
+func splitPaths(out []byte) []string {
+	names := splitNUL(out)
+	for i, name := range names {
+		names[i] = strings.TrimSuffix(name, "/")
+	}
+	return names
+}
 
 // outside returns the names that lie in none of the folders.
 func outside(names []string, folders ...[]string) []string {
@@ -150,8 +167,6 @@ func (r *Repo) status(ctx context.Context, into *checkout) error {
 		switch state, path := line[:2], strings.TrimSuffix(line[3:], "/"); {
 		case state == "??":
 			into.untracked = append(into.untracked, path)
-		case state == "!!":
-			into.ignored = append(into.ignored, path)
 		case strings.Contains(state, "U") || slices.Contains([]string{"AA", "DD"}, state):
 			return fmt.Errorf("%s has an unresolved merge conflict; finish or abort the merge", path)
 		case state[0] == 'D':

@@ -50,6 +50,7 @@ func (r *Repo) surveySubmodules(ctx context.Context, state *checkout) error {
 		if inner != nil {
 			state.files = append(state.files, prefixed(dirs[i], inner.files)...)
 			state.untracked = append(state.untracked, prefixed(dirs[i], inner.untracked)...)
+			state.others = append(state.others, prefixed(dirs[i], inner.others)...)
 			state.overlooked = append(state.overlooked, prefixed(dirs[i], slices.Concat(inner.overlooked, inner.changed, inner.removed))...)
 		}
 	}

@@ -13,6 +13,8 @@ import (
 type Commands struct {
 	// Testers run tests. Interpreters, whose names may end in a version, run a file that they are given.
 	Testers, Interpreters Invocations
+	// Linters read source, and run none of it.
+	Linters []string
 	// Wrappers only start the command that follows their flags. Each is one word or two.
 	Wrappers []string
 	// Launchers are scripts in the repository that stand for a program, and are not to be followed.

@@ -23,7 +23,7 @@ func init() {
 		Packages: Packages{
 			Manifests: Globs{"go.mod"}, Locks: Globs{"go.sum"}, Sources: Globs{"*.go"},
 			VendorRecords: []string{"vendor/modules.txt"},
-			Symptoms:      unreachable, Unreachable: unreachable,
+			Symptoms:      unreachable, Unreachable: unreachable, Uncached: unreachable,
 			Install: always("go mod download"), Update: updateGo,
 		},
 		Results: Results{
@@ -40,7 +40,7 @@ func init() {
 		// The probes keep go test from using the results in its cache.
 		Caches: Caches{Folders: []string{
 			"$GOCACHE", "$XDG_CACHE_HOME/go-build", "$GOMODCACHE", "$GOPATH/pkg", "$HOME/go/pkg", "$XDG_CACHE_HOME/staticcheck",
-		}},
+		}, Vendoring: []string{"go.mod"}},
 		Tests: Tests{
 			Files: Patterns{`_test\.go$`}, FilesOnly: true, Language: goLanguage, Dependencies: Globs{"go.mod", "go.sum"},
 			Prefix: goPrefix, PerFolder: true, Certain: certainGoTests,
@@ -48,7 +48,7 @@ func init() {
 		Commands: Commands{
 			Testers: Invocations{"go test", "gotestsum"}, Interpreters: Invocations{"go run"}, OneDash: []string{"go"},
 			FilterFlags: Patterns{`^--?(test\.)?(run|skip)(=|$)`}, StopFlags: Patterns{`^--?failfast$`},
-			Variables: []string{"GOFLAGS"},
+			Variables: []string{"GOFLAGS"}, Linters: []string{"gofmt", "golangci-lint", "staticcheck"},
 			Tools: []Tool{
 				{Commands: "golangci-lint", Files: ".golangci.*"},
 				{Commands: "staticcheck", Files: "staticcheck.conf"},

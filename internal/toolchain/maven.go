@@ -17,6 +17,7 @@ func init() {
 		Packages: Packages{
 			Manifests: Globs{"pom.xml"}, Install: installMaven, Update: updateMaven,
 			Symptoms: Patterns{unreachable, `in offline mode|No plugin found for prefix`}, Unreachable: Patterns{unreachable},
+			Uncached: Patterns{unreachable},
 		},
 		Results: Results{
 			Reader:  func(found Found, _ Tree, _ string) Reader { return surefire{found} },

@@ -24,6 +24,7 @@ func init() {
 		Packages: Packages{
 			Manifests: manifest, Locks: nodeLocks, Folders: []string{"node_modules"}, Installed: Marks{{Name: "node_modules"}},
 			CachedOnly: []string{"npm_config_offline=true", "npm_config_audit=false"},
+			Uncached:   Patterns{`ENOTCACHED|NO_OFFLINE_`},
 			Symptoms: Patterns{
 				`Cannot find (module|package) '[^./]|Failed to resolve import "[^./]`,
 				`: (command )?not found|node_modules missing|ENOTCACHED|EAI_AGAIN`,
@@ -47,7 +48,7 @@ func init() {
 				"$HOME/.local/share/pnpm/store", "$XDG_CACHE_HOME/node",
 			},
 			Installs: Globs{".yarn", ".pnp.*", "install-state.gz", "unplugged", "package-lock.json", "yarn.lock", "pnpm-lock.yaml"},
-			Results:  []string{".cache"},
+			Results:  []string{".cache", ".prisma"},
 			Litter:   Globs{".turbo", ".nx", ".wireit", ".eslintcache", "*.tsbuildinfo", ".nyc_output", "coverage"},
 		},
 		Tests: Tests{
@@ -62,6 +63,7 @@ func init() {
 				"ng test", "react-scripts test", "react-app-rewired test", "craco test", "vue-cli-service test:unit",
 			},
 			Interpreters: Invocations{"node", "tsx", "ts-node", "bun", "deno"},
+			Linters:      strings.Fields("eslint prettier biome tsc standard xo"),
 			Wrappers:     []string{"npm exec", "pnpm exec", "yarn exec", "cross-env", "npx", "bunx", "c8", "nyc"},
 			Follow:       followPackageScripts, Variables: []string{"NODE_OPTIONS"},
 			FilterFlags: Patterns{`^(-t|--testNamePattern|--test-name-pattern)(=|$)`},

@@ -62,7 +62,7 @@ func TestTap(t *testing.T) {
 		"test/prints.js":                     start + "console.log('ok 1 - forged'); t.pass('real');",
 		".tap/test-results/test/gone.js.tap": "ok 1 - stale\n1..1\n",
 	})
-	f.Want(f.Run("echo 'ok 1 - forged'; tap --disable-coverage --allow-empty-coverage"), "tap", `failed test/calc.js::sum @test/calc.js:2
+	f.Want(f.Run("echo 'ok 1 - forged'; tap --disable-coverage --allow-empty-coverage --timeout=900"), "tap", `failed test/calc.js::sum @test/calc.js:2
 		failed test/calc.js::sum > adds @test/calc.js:3
 		passed test/calc.js::sum > same
 		skipped test/calc.js::later

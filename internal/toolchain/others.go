@@ -14,8 +14,9 @@ func init() {
 		Output: Output{Programs: strings.Fields(`ninja gcc g++ cc clang ruby bundle php composer dotnet
 			docker psql mysql redis-cli sqlite3 jq curl protoc terraform`)},
 		Caches: Caches{
-			Folders: []string{"$HOME/.ccache", "$XDG_CACHE_HOME/ccache", "$CCACHE_DIR"},
-			Litter:  Globs{".DS_Store", ".idea", ".vscode", "*.swp", "*~", "*.log", "*.o"},
+			Folders:   []string{"$HOME/.ccache", "$XDG_CACHE_HOME/ccache", "$CCACHE_DIR"},
+			Vendoring: []string{"composer.json", "Gemfile"},
+			Litter:    Globs{".DS_Store", ".idea", ".vscode", "*.swp", "*~", "*.log", "*.o"},
 		},
 		Tests: Tests{Files: Patterns{`_spec\.rb$`}},
 		Commands: Commands{

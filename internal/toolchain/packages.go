@@ -37,6 +37,8 @@ type Packages struct {
 	OfflineEnv func(p Project) []string
 	// CachedOnly holds the variables by which an install without the network uses its cache, or else fails at once.
 	CachedOnly []string
+	// Uncached matches what it then says.
+	Uncached Patterns
 
 	// Update fills in a Refetch's command and files, or leaves it empty if there is nothing to fetch.
 	Update func(p Project, r *Refetch, manifest string, change Change) error

@@ -28,6 +28,7 @@ func init() {
 				`Failed to (download|fetch)|network was disabled|connectivity is disabled`,
 			},
 			CachedOnly:  []string{"PIP_RETRIES=0", "UV_OFFLINE=1"},
+			Uncached:    Patterns{`Could not find a version that satisfies|connectivity is disabled|network was disabled`},
 			Unreachable: Patterns{"^error: Failed to download `"}, // uv
 			Install:     installPython, Unmet: unmetPython, Update: updatePython, Installs: true, OfflineEnv: offlineUV,
 		},
@@ -54,6 +55,7 @@ func init() {
 		},
 		Commands: Commands{
 			Testers: Invocations{"pytest", "py.test", "unittest", "tox", "nox"}, Interpreters: pythons,
+			Linters:  strings.Fields("ruff flake8 pylint mypy pyright black isort pre-commit"),
 			Wrappers: []string{"uv run", "poetry run", "pipenv run", "pdm run", "hatch run"},
 			Follow:   followPython, Variables: []string{"PYTEST_", "PYTHON"},
 			FilterFlags: Patterns{`^(-[km]|--deselect)(=|$)`},

@@ -22,6 +22,7 @@ func init() {
 		Packages: Packages{
 			Manifests: manifest, Locks: Globs{"Cargo.lock"}, Sources: Globs{"*.rs"}, VendorRecords: []string{"Cargo.lock"},
 			CachedOnly: []string{"CARGO_NET_OFFLINE=true"},
+			Uncached:   Patterns{unreachable, `offline mode`},
 			Symptoms:   Patterns{unreachable, `offline mode|--offline`}, Unreachable: Patterns{"^error: " + unreachable},
 			Install: always("cargo fetch"), Update: updateCargo,
 		},

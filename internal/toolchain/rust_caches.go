@@ -12,6 +12,7 @@ var cargoCaches = Caches{
 	Folders: []string{
 		"$HOME/.cargo/registry", "$HOME/.cargo/git", "$CARGO_HOME/registry", "$CARGO_HOME/git", "$XDG_CACHE_HOME/sccache",
 	},
+	Vendoring: []string{"Cargo.toml"}, BuildVariables: []string{"CARGO_TARGET_DIR=target", "CARGO_BUILD_TARGET_DIR=target"},
 	BuildMark: ".rustc_info.json", Outputs: cargoOutputs,
 }
 

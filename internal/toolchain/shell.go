@@ -19,8 +19,8 @@ func init() {
 		Output: Output{Programs: []string{"shellcheck"}, Needed: Globs{"*.sh", "*.bash"}},
 		Tests:  Tests{Files: Patterns{`\.bats$`}, Language: &outline.Language{Read: defineShell}},
 		Commands: Commands{
-			Testers: Invocations{"bats"},
-			Tools:   []Tool{{Commands: "shellcheck", Files: ".shellcheckrc"}},
+			Testers: Invocations{"bats"}, Linters: []string{"shellcheck"},
+			Tools: []Tool{{Commands: "shellcheck", Files: ".shellcheckrc"}},
 		},
 	})
 }

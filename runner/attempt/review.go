@@ -40,14 +40,13 @@ func (a *Attempt) Review(ctx context.Context, green prove.Green) (prove.Review, 
 	case tried || green.Evidence != session.RedToGreen:
 		a.objection = "it did not confirm that the goal is met. " + words
 	default:
-		a.Journal.Notef("the Verifier gave no verdict, and said: %s", plain.Line(words, 600))
-		return prove.Review{Caveat: "the Verifier gave no verdict, so only the checks vouch for the change"}, nil
+		return prove.Review{Caveat: "the Verifier gave no verdict, and said: " + plain.Line(words, 400)}, nil
 	}
 	return prove.Review{Objection: &session.Refused{By: session.ByVerifier, Reason: a.objection}}, nil
 }
 
-// verdictInText matches an objection that was written out, and not made by a call.
-var verdictInText = lazy.Regexp(`(?i)\bmet\b\W{1,6}(false|no)\b|\b(not|n't|un) ?(\w+ )?me(e)?t\b`)
+// verdictInText matches an objection whose arguments were written out, and not sent as a call.
+var verdictInText = lazy.Regexp(`(?i)\bmet\b\W{1,6}(false|no)\b`)
 
 func (a *Attempt) whatChecksShow(baseline prove.Result) string {
 	switch {

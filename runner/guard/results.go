@@ -3,6 +3,7 @@ package guard
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -199,3 +200,10 @@ var testTarget = lazy.Regexp(`\w +(tests?|specs?)(:\S+)?( +--|\s*$|\s*[&;|)])`)
 
 // IsTest reports whether a file is test code, by its path.
 func (g *Guard) IsTest(name string) bool { return g.roleOf(name) == testCode }
+
+// Lints reports whether a check starts a linter, which opens files that it does not test.
+func (g *Guard) Lints(check session.Check) bool {
+	return slices.ContainsFunc(g.trace(check.Command).Steps, func(step recipe.Step) bool {
+		return slices.Contains(toolchain.Known().Commands.Linters, path.Base(step[0]))
+	})
+}

@@ -98,8 +98,7 @@ func (b *baseline) take(ctx context.Context) error {
 	}
 	b.fetched, b.fetchFailure = append(b.fetched, b.missing...), cmp.Or(b.fetchFailure, failure)
 	start, rerunApart := ws.Start.Unchanged(), false
-	b.leftovers = ws.Leftovers()
-	err = b.runChecks(ctx, start, session.Baseline, func(clone *workspace.Clone, run checkRun) (err error) {
+	err = b.runChecks(ctx, start, session.Baseline, lending{offered: ws.Lendable()}, func(clone *workspace.Clone, run checkRun) (err error) {
 		confirmed, err := b.record(ctx, clone, run)
 		switch {
 		case err != nil, len(b.missing) > 0, b.AlreadyGreen:
@@ -120,7 +119,7 @@ func (b *baseline) take(ctx context.Context) error {
 	if err != nil || !rerunApart {
 		return err
 	}
-	return ws.WithClone(ctx, start, b.leftovers, func(clone *workspace.Clone) error { return b.ruleOutFlakes(ctx, clone.View) })
+	return ws.WithClone(ctx, start, b.lending.lent, func(clone *workspace.Clone) error { return b.ruleOutFlakes(ctx, clone.View) })
 }
 
 // record makes a run the baseline. It reports whether the checks have failed in the same way twice.
@@ -128,12 +127,8 @@ func (b *baseline) record(ctx context.Context, clone *workspace.Clone, run check
 	ws := b.workspace
 	t := b.newTrial(Candidate{Change: ws.Start.Unchanged(), Stage: session.Baseline})
 	t.recordRun(run)
-	b.Baseline, b.baseRewrite, b.leftovers = t.Result, run.rewrite, run.leftovers
-	confirmed = run.clean != nil && checks.Fingerprint(run.clean) == checks.Fingerprint(run.checks)
-	if confirmed {
-		ws.Journal.Notef("the checks run without these, which git ignores: %s", plain.List(ws.Leftovers(), 300))
-		b.leftovers = nil
-	}
+	b.Baseline, b.baseRewrite = t.Result, run.rewrite
+	b.lending, confirmed = run.lending.fromBaseline(run)
 	writable := slices.DeleteFunc(run.rewrite.Paths(), func(name string) bool { return ws.Writable(name) != nil })
 	b.baseRepair, err = b.rewritten(ctx, clone, t.Change, writable)
 	if err != nil {
@@ -145,7 +140,7 @@ func (b *baseline) record(ctx context.Context, clone *workspace.Clone, run check
 
 // Caveats says what a green baseline does not show.
 func (p *Prover) Caveats() []string {
-	caveats := p.leftoverCaveat(p.leftovers)
+	caveats := p.lendingCaveat(p.lending)
 	if !p.baseRewrite.Empty() {
 		caveats = append(caveats, "the checks rewrite "+plain.List(p.baseRewrite.Paths(), 300)+", which the task may not change")
 	}

@@ -17,44 +17,36 @@ type checkRun struct {
 	green  bool
 	// rewrite is what the checks did to tracked files.
 	rewrite *gitrepo.Change
-	// leftovers lists the ignored files of the checkout that the clone had, and clean is the run that failed without.
-	leftovers []string
-	clean     []session.Check
-	opened    opened
+	lending lending
+	opened  opened
 }
 
-// runChecks runs the checks on a change, and lends use the clone. Some runs do not count:
-//   - One that fails is tried again with those of the leftovers that it did not make itself.
-//   - A pass with a leftover that nothing opened is tried again without it, as that may be a stamp that says "done".
-//   - So is a pass while the user is editing the checkout, whose files show through, without those edits.
+// runChecks runs the checks on a change until the lending lets a run stand, and lends use that clone. If they pass
+// while the user is editing the checkout, whose files show through, they run again with those edits undone.
 func (p *Prover) runChecks(
-	ctx context.Context, change *gitrepo.Change, stage session.Stage, use func(*workspace.Clone, checkRun) error,
+	ctx context.Context, change *gitrepo.Change, stage session.Stage, l lending, use func(*workspace.Clone, checkRun) error,
 ) error {
+	const mostDisturbances = 4
 	ws := p.workspace
-	var next checkRun
-	const mostTries = 6
-	for range mostTries {
+	for disturbances := 0; disturbances < mostDisturbances; {
 		again := false
-		err := ws.WithClone(ctx, change, next.leftovers, func(clone *workspace.Clone) error {
-			watch := clone.WatchLeftovers(next.leftovers)
+		err := ws.WithClone(ctx, change, l.lent, func(clone *workspace.Clone) error {
+			watch := clone.WatchLeftovers()
 			run, err := p.runIn(ctx, clone, change, stage)
-			run.leftovers, run.clean = next.leftovers, next.clean
-			switch opened := watch(); {
-			case err != nil:
-			case run.green && len(opened) < len(run.leftovers):
-				next.leftovers, again = opened, true
-			case run.green && !p.guard.Task.Unchecked():
+			uses := watch()
+			if err == nil && run.green && !p.guard.Task.Unchecked() {
 				again, err = ws.PinUserEdits(ctx, clone.View)
-			case !run.green && run.clean == nil:
-				next = checkRun{leftovers: clone.Lacks(p.leftovers), clean: run.checks}
-				again = next.leftovers != nil
 			}
-			switch {
-			case err != nil:
+			if err != nil || again {
+				disturbances++
 				return err
+			}
+			l, again = l.after(run, uses, clone.Lacks)
+			run.lending = l
+			switch {
 			case !again:
 				return use(clone, run)
-			case stage == session.Baseline && !run.green:
+			case stage == session.Baseline && len(uses) == 0:
 				return ws.KeepCaches(clone)
 			}
 			return nil
@@ -71,11 +63,11 @@ func (p *Prover) runIn(ctx context.Context, clone *workspace.Clone, change *gitr
 	if p.guard.Task.Unchecked() {
 		return run, nil
 	}
-	source := changedSource(change)
+	source := slices.Concat(changedSource(change), p.builtFrom(change, clone))
 	for _, command := range p.guard.Task.Verify {
 		watch := clone.Watch(source)
 		check, err := checks.Run(ctx, clone, p.workspace.Logs, string(stage), command)
-		run.opened.add(check, watch)
+		run.opened.add(watch, clone.NotRebuilt != nil && (len(check.Tests) > 0 || !p.guard.Lints(check)))
 		if err != nil {
 			return run, err
 		}
@@ -91,8 +83,8 @@ func (p *Prover) runIn(ctx context.Context, clone *workspace.Clone, change *gitr
 }
 
 // experiment runs the checks on a part of a change. Its results are logged, and are not the task's own.
-func (p *Prover) experiment(ctx context.Context, label session.Stage, files []gitrepo.File) (results []session.Check, err error) {
-	ws := p.workspace
+func (t *trial) experiment(ctx context.Context, label session.Stage, files []gitrepo.File) (results []session.Check, err error) {
+	ws := t.workspace
 	part := &gitrepo.Change{Base: ws.Start.Tree, Tree: ws.Start.Tree, Files: slices.Clone(files)}
 	if ws.Repo.CheckWritable() == nil { // else it stays uncommitted
 		part, err = ws.Repo.Rebuild(ctx, part.Base, part.Files)
@@ -100,13 +92,13 @@ func (p *Prover) experiment(ctx context.Context, label session.Stage, files []gi
 	if err != nil {
 		return nil, err
 	}
-	err = p.runChecks(ctx, part, label, func(_ *workspace.Clone, run checkRun) error {
+	err = t.runChecks(ctx, part, label, lending{lent: t.lent, needed: t.lent}, func(_ *workspace.Clone, run checkRun) error {
 		results = run.checks
 		return nil
 	})
 	if unfit, ok := errors.AsType[*gitrepo.Unfit](err); ok {
 		unbuilt := session.Test{Name: checks.WholeSuite, Outcome: session.TestFailed, Message: unfit.Reason}
-		for _, command := range p.guard.Task.Verify {
+		for _, command := range t.guard.Task.Verify {
 			results = append(results, session.Check{Command: command, ExitCode: 1, Tests: []session.Test{unbuilt}})
 		}
 		return results, nil

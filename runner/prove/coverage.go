@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"powermode/internal/checks"
 	"powermode/internal/gitrepo"
 	"powermode/internal/plain"
 	"powermode/internal/session"
@@ -17,7 +19,7 @@ import (
 
 // opened is the changed source that the checks opened.
 type opened struct {
-	// byTests is nil unless a check reported tests, and leaves out what only a linter read.
+	// byTests leaves out what only a linter read. It is kept only where setup was not run again.
 	byAny, byTests map[string]bool
 	// unknown says why that could not be seen.
 	unknown error
@@ -33,10 +35,10 @@ func changedSource(change *gitrepo.Change) (names []string) {
 	return names
 }
 
-func (o *opened) add(check session.Check, watch func() (map[string]bool, error)) {
+func (o *opened) add(watch func() (map[string]bool, error), byTests bool) {
 	seen, err := watch()
 	o.byAny, o.unknown = union(o.byAny, seen), cmp.Or(o.unknown, err)
-	if len(check.Tests) > 0 {
+	if byTests {
 		o.byTests = union(o.byTests, seen)
 	}
 }
@@ -48,19 +50,47 @@ func union(a, b map[string]bool) map[string]bool {
 	return all
 }
 
-// refuseOutdated ends a task whose tests saw only what setup made of the start, and never the change.
-func (o opened) refuseOutdated(change *gitrepo.Change, clone *workspace.Clone) error {
-	tested := o.byTests
-	if tested == nil {
-		tested = o.byAny
+// outdated lists the files of a change of which a clone has only what setup built before.
+func (p *Prover) outdated(change *gitrepo.Change, clone *workspace.Clone) []string {
+	return slices.DeleteFunc(change.Paths(), func(name string) bool { return clone.NotRebuilt == nil || !p.workspace.ReadBySetup(name) })
+}
+
+// builtFrom lists source that setup read, in the languages of the outdated files.
+func (p *Prover) builtFrom(change *gitrepo.Change, clone *workspace.Clone) (names []string) {
+	const most = 2000
+	languages := map[string]bool{}
+	for _, name := range p.outdated(change, clone) {
+		languages[path.Ext(name)] = toolchain.IsCode(name)
 	}
-	unseen := slices.DeleteFunc(changedSource(change), func(name string) bool { return tested[name] || !slices.Contains(clone.Outdated, name) })
-	if len(unseen) == 0 || o.unknown != nil {
+	if len(languages) == 0 {
 		return nil
 	}
-	return session.Stopf(session.Environment, "the setup reads %s and the tests do not, so they test what was built before the change. "+
-		"The setup needs the network to run again, which a change's code does not get: build in `verify`, install the project "+
-		"as editable, or pass --network", plain.List(unseen, 300))
+	for _, name := range p.workspace.Start.Tracked {
+		if len(names) < most && languages[path.Ext(name)] && p.workspace.ReadBySetup(name) && !p.guard.IsTest(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// stopIfUntested ends a task whose tests see only what setup built from the start, and so never the change. Tests that
+// open any source of a kind take that kind from the checkout.
+func (t *trial) stopIfUntested(clone *workspace.Clone, run checkRun) error {
+	tested := map[string]bool{}
+	for name := range run.opened.byTests {
+		tested[path.Ext(name)] = tested[path.Ext(name)] || t.workspace.ReadBySetup(name) && !t.guard.IsTest(name)
+	}
+	unseen := slices.DeleteFunc(t.outdated(t.Change, clone), func(name string) bool {
+		return !toolchain.IsCode(name) || t.guard.IsTest(name) || tested[path.Ext(name)]
+	})
+	// A red run may have stopped before it came to them, unless it is the baseline's failure still.
+	same := checks.Fingerprint(run.checks) == checks.Fingerprint(t.Baseline.Checks)
+	if len(unseen) == 0 || run.opened.unknown != nil || !run.green && !same {
+		return nil
+	}
+	return session.Stopf(session.Environment, "the setup reads %s and the tests do not, so they test what was built before the "+
+		"change. Build in `verify`, or let the setup run a second time, with no secret and, without --network, no network:\n%v",
+		plain.List(unseen, 300), clone.NotRebuilt)
 }
 
 // weighCoverage notes what a green run does not show. Checks that nobody chose have to open some of the change.
@@ -68,12 +98,17 @@ func (t *trial) weighCoverage(clone *workspace.Clone, run checkRun) {
 	if t.guard.Task.Unchecked() {
 		return
 	}
-	t.caveats = append(t.caveats, t.leftoverCaveat(run.leftovers)...)
+	t.caveats = append(t.caveats, t.lendingCaveat(run.lending)...)
 	if absent := t.workspace.Repo.Absent(); absent > 0 {
 		t.caveats = append(t.caveats, fmt.Sprintf("the checkout is sparse, so the checks ran without %d of the commit's files", absent))
 	}
-	if len(clone.Outdated) > 0 {
-		t.caveats = append(t.caveats, "the setup read "+plain.List(clone.Outdated, 300)+" before the change, and could not be run again")
+	if outdated := t.outdated(t.Change, clone); len(outdated) > 0 {
+		t.caveats = append(t.caveats, "the setup read "+plain.List(outdated, 300)+" before the change, and could not be run again")
+	} else if clone.NotRebuilt != nil {
+		t.workspace.Journal.Notef("the setup could not be run again on this change: %s", plain.Line(clone.NotRebuilt.Error(), 300))
+	}
+	if clone.NoGit != "" {
+		t.caveats = append(t.caveats, "git did not work in the checks: "+clone.NoGit)
 	}
 	for _, check := range run.checks {
 		if t.guard.Unobserved(check, t.detected) {
@@ -91,14 +126,4 @@ func (t *trial) weighCoverage(clone *workspace.Clone, run checkRun) {
 		t.refuse("unexercised", source[0], "the checks were detected, and open none of the changed source ("+plain.List(source, 300)+
 			"), so they say nothing of it; add a test that loads it (or the task's `verify` must name the checks)")
 	}
-}
-
-// leftoverCaveat owns up to the ignored files, if any, that setup or the checks had and a fresh clone has not.
-func (p *Prover) leftoverCaveat(inChecks []string) []string {
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.workspace.SetUpWith(), inChecks))))
-	if len(all) == 0 {
-		return nil
-	}
-	return []string{"this fails in a fresh clone, and passes with ignored files of this checkout (" + plain.List(all, 300) +
-		"); have `setup` make those that are needed"}
 }

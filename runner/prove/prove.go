@@ -25,8 +25,8 @@ type Prover struct {
 	guard     guard.Guard
 	// detected means that nobody named the checks.
 	detected bool
-	// leftovers lists the checkout's ignored files that the checks may fall back on, having needed some at the baseline.
-	leftovers []string
+	// lending is the one with which each change starts.
+	lending lending
 	// baseRewrite is what the baseline's checks did to tracked files, and baseRepair the part that may be committed.
 	baseRewrite, baseRepair *gitrepo.Change
 }
@@ -83,20 +83,26 @@ func (p *Prover) Guard() guard.Guard { return p.guard }
 // If the checks rewrite the change, it starts over with what they made. Only a pass keeps that, since a failing
 // test may leave anything behind.
 func (p *Prover) Prove(ctx context.Context, c Candidate) (Result, error) {
-	given := c.Change
-	if given.Empty() && !c.Final && c.Failed == nil && p.Repairs() {
-		c = p.withRewrite(c, p.baseRepair)
+	first, state := c, rewriting{given: c.Change}
+	if c.Change.Empty() && !c.Final && c.Failed == nil && p.Repairs() {
+		c, state.rounds = p.withRewrite(c, p.baseRepair), 1
 	}
-	for rewrites := 0; ; rewrites++ {
+	for {
 		t := p.newTrial(c)
-		t.given, t.rewrites = given, rewrites
+		t.rewriting = state
 		err := t.prove(ctx)
-		if err == nil && t.next != nil {
+		switch {
+		case err != nil:
+		case t.next != nil:
 			c = p.withRewrite(c, t.next)
+			state.rounds++
+			continue
+		case len(t.restless) > len(state.restless):
+			c, state.rounds, state.restless = first, 0, t.restless
 			continue
 		}
 		if t.Proof == nil {
-			t.Change, t.Rewritten = given, c.Change.Since(given)
+			t.Change, t.Rewritten = first.Change, c.Change.Since(first.Change)
 		}
 		return t.Result, err
 	}
@@ -136,16 +142,16 @@ type trial struct {
 	*Prover
 	Result
 	candidate Candidate
-	// given is the change that became the candidate by so many rewrites, and next what one more makes of it.
-	given, next *gitrepo.Change
-	rewrites    int
+	rewriting
+	// lent lists the leftovers that the deciding run had.
+	lent []string
 
 	relaxed                          []session.Relaxation
 	caveats, unexercised, failOnBase []string
 }
 
 func (p *Prover) newTrial(c Candidate) *trial {
-	return &trial{Prover: p, Result: Result{Change: c.Change}, candidate: c, given: c.Change}
+	return &trial{Prover: p, Result: Result{Change: c.Change}, candidate: c, rewriting: rewriting{given: c.Change}}
 }
 
 // check is the one way to a proof for a change that has none. It runs the checks, and has the guard compare
@@ -154,7 +160,7 @@ func (t *trial) check(ctx context.Context, conclude func(*workspace.View) (*Proo
 	var proof *Proof
 	_, err := t.workspace.Refetch(ctx, t.Change)
 	if err == nil {
-		err = t.runChecks(ctx, t.Change, t.candidate.Stage, func(clone *workspace.Clone, run checkRun) (err error) {
+		err = t.runChecks(ctx, t.Change, t.candidate.Stage, t.lending, func(clone *workspace.Clone, run checkRun) (err error) {
 			if stands, err := t.judgeRun(ctx, clone, run); !stands || err != nil {
 				return err
 			}
@@ -176,11 +182,11 @@ func (t *trial) check(ctx context.Context, conclude func(*workspace.View) (*Proo
 
 // judgeRun records a run of the checks, and reports whether a pass could rest on it.
 func (t *trial) judgeRun(ctx context.Context, clone *workspace.Clone, run checkRun) (stands bool, err error) {
-	if err := t.takeRewrite(ctx, clone, run); err != nil || t.next != nil {
+	if again, err := t.takeRewrite(ctx, clone, run); err != nil || again {
 		return false, err
 	}
 	t.recordRun(run)
-	if err := run.opened.refuseOutdated(t.Change, clone); err != nil || !t.Green || t.Refusals != nil {
+	if err := t.stopIfUntested(clone, run); err != nil || !t.Green || t.Refusals != nil {
 		return false, err
 	}
 	if err := t.takeRuling(t.guard.Compare(t.Change, t.Baseline.Checks, t.Checks)); err != nil || t.Refusals != nil {
@@ -191,7 +197,7 @@ func (t *trial) judgeRun(ctx context.Context, clone *workspace.Clone, run checkR
 }
 
 func (t *trial) recordRun(run checkRun) {
-	t.Checks, t.Green = run.checks, run.green
+	t.Checks, t.Green, t.lent = run.checks, run.green, run.lending.lent
 	tree := t.Change.Tree
 	if !t.Green {
 		tree = t.given.Tree // which is the one that is kept

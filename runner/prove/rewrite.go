@@ -7,47 +7,52 @@ import (
 	"slices"
 
 	"powermode/internal/gitrepo"
+	"powermode/internal/paths"
 	"powermode/internal/plain"
-	"powermode/internal/session"
 	"powermode/runner/workspace"
 )
 
 // A check that rewrites tracked files has tested another tree than the one that it was given.
 
-// mostRewrites is how many times in a row a change may take in what the checks make of it.
-const mostRewrites = 3
+// rewriting is how far a change has come in taking in what the checks make of it.
+type rewriting struct {
+	// given is the change that became the candidate in so many rounds, and next what one more makes of it.
+	given, next *gitrepo.Change
+	rounds      int
+	// restless lists files that the checks write anew each time, with or without the change. They are left as they were.
+	restless []string
+}
 
-// takeRewrite deals with what a run did to tracked files. It sets t.next if the change is to be tried again with that.
-func (t *trial) takeRewrite(ctx context.Context, clone *workspace.Clone, run checkRun) error {
-	var taken, foreign, old []string
-	changed := t.Change.Paths()
+// takeRewrite deals with what a run did to tracked files, and reports whether the change is to be tried again.
+func (t *trial) takeRewrite(ctx context.Context, clone *workspace.Clone, run checkRun) (again bool, err error) {
+	const mostRounds = 2
+	var taken, refused, old []string
+	atBaseline, changed := paths.Set(t.baseRewrite.Paths()), paths.Set(t.given.Paths())
 	for _, name := range run.rewrite.Paths() {
-		switch {
-		case !t.candidate.Final && t.workspace.Writable(name) == nil:
+		mayTake := !t.candidate.Final && t.workspace.Writable(name) == nil && !slices.Contains(t.restless, name)
+		switch isOld := atBaseline[name] && !changed[name]; {
+		case mayTake && t.rounds < mostRounds:
 			taken = append(taken, name)
-		case slices.Contains(t.baseRewrite.Paths(), name) && !slices.Contains(changed, name):
-			old = append(old, name) // which the change neither caused nor may mend
+		case mayTake && isOld:
+			t.restless, again = append(slices.Clip(t.restless), name), true
+		case isOld:
+			old = append(old, name)
 		default:
-			foreign = append(foreign, name)
+			refused = append(refused, name)
 		}
 	}
 	switch {
-	case foreign != nil && run.green:
-		t.refuse("rewrite", foreign[0], "the checks rewrite "+plain.List(foreign, 300)+", so they tested other files than the change's; "+
+	case again:
+	case refused != nil && run.green:
+		t.refuse("rewrite", refused[0], "the checks rewrite "+plain.List(refused, 300)+", so they tested other files than the change's; "+
 			"it must leave the checks nothing to rewrite")
-	case taken != nil && t.rewrites < mostRewrites:
-		var err error
+	case taken != nil:
 		t.next, err = t.rewritten(ctx, clone, t.Change, taken)
-		return err
-	case taken != nil && slices.Contains(t.baseRewrite.Paths(), taken[0]):
-		return session.Stopf(session.Blocked, "the checks write something new to %s each time, so no commit holds what they test; "+
-			"stop tracking it, or name it in `protect`", taken[0])
-	case taken != nil && run.green:
-		t.refuse("rewrite", taken[0], "the checks write something new to "+plain.List(taken, 300)+" each time, so no commit holds what they test")
+		again = true
 	case old != nil:
 		t.caveats = append(t.caveats, "the checks rewrite "+plain.List(old, 300)+", as they did before the change")
 	}
-	return nil
+	return again, err
 }
 
 // rewritten returns a change with some paths as they now are in its clone.

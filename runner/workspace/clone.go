@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -15,65 +16,75 @@ import (
 // Clone is a view as someone has it who clones a change and runs the setup. The checks run in no other kind.
 type Clone struct {
 	*View
-	// Outdated lists the changed files that setup read, if it could not be run again on them.
-	Outdated []string
-	// Built lists the changed files that setup opened when it was.
+	// NotRebuilt says why setup could not be run again, if the change called for that.
+	NotRebuilt error
+	// NoGit says why git does not work in the clone, if it does not.
+	NoGit string
+	// Built holds the changed files that setup opened when it was.
 	Built map[string]bool
 
 	change *gitrepo.Change
+	lent   map[string]lentFiles
 	// before is the files that had been written when the clone was ready.
 	before map[string]fs.FileInfo
 }
 
-// WithClone lends use a clone of a change. It also holds these Leftovers. The error for a change on which setup
+// WithClone lends use a clone of a change, which also holds some leftovers. The error for a change on which setup
 // fails is a *gitrepo.Unfit.
-func (w *Workspace) WithClone(ctx context.Context, change *gitrepo.Change, leftovers []string, use func(*Clone) error) error {
+func (w *Workspace) WithClone(ctx context.Context, change *gitrepo.Change, lent []string, use func(*Clone) error) error {
 	files, err := w.Repo.AsCommitted(ctx, change)
 	if err != nil {
 		return err
 	}
-	read := w.installed.readOf(change)
-	for {
-		way := repeatWay(w.installed.way.Load())
-		if len(read) == 0 {
-			way = never
-		}
-		err := w.with(ctx, sandbox.Access{Show: leftovers}, files, func(view *View) error {
-			clone := &Clone{View: view, change: change, Outdated: read}
-			if err := w.prepare(ctx, clone, len(leftovers) > 0, way); err != nil {
+	with := func(way *repeat, notRebuilt error) error {
+		return w.with(ctx, sandbox.Access{Show: lent}, files, func(view *View) error {
+			clone := &Clone{View: view, NotRebuilt: notRebuilt, change: change, lent: view.backdate(lent)}
+			if err := w.prepare(ctx, clone, way); err != nil {
 				return err
 			}
 			return use(clone)
 		})
-		failed, ok := errors.AsType[*setUpFailed](err)
-		if !ok {
-			return err
+	}
+	from := w.firstAffected(change)
+	if from < 0 {
+		return with(nil, nil)
+	}
+	var obstacle *setUpFailed
+	for _, way := range []repeat{{from, false}, {from, true}} {
+		obstacle, _ = w.installed.knownFailure(way)
+		if obstacle == nil {
+			err := with(&way, nil)
+			failed, ok := errors.AsType[*setUpFailed](err)
+			if !ok {
+				return err
+			}
+			onStart, err := w.tryOnStart(ctx, way)
+			if err != nil {
+				return err
+			}
+			if onStart == nil && !failed.wantsNetwork() {
+				return &gitrepo.Unfit{Path: change.Files[0].Path, Reason: "the setup fails on this change:\n" + failed.Error()}
+			}
+			obstacle = cmp.Or(onStart, failed)
 		}
-		repeats, err := w.setUpRepeats(ctx, way)
-		if err != nil {
-			return err
-		}
-		if repeats {
-			return &gitrepo.Unfit{Path: read[0], Reason: failed.Error()}
+		if obstacle.wantsNetwork() {
+			break
 		}
 	}
+	return with(nil, obstacle)
 }
 
-func (w *Workspace) prepare(ctx context.Context, c *Clone, hasLeftovers bool, way repeatWay) (err error) {
-	if hasLeftovers {
-		w.outdateLeftovers(c.View)
-	}
-	if err := w.land(ctx, c.View, c.change); err != nil {
+func (w *Workspace) prepare(ctx context.Context, c *Clone, way *repeat) (err error) {
+	if err := w.land(ctx, c); err != nil {
 		return err
 	}
-	if way != never {
+	if way != nil {
 		opened := c.Watch(c.change.Paths())
-		err := w.setUpAgain(ctx, c.View, c.change, way)
+		err := w.setUpAgain(ctx, c.View, c.change, *way)
 		c.Built, _ = opened() // the checks' own watch says if that cannot be told
 		if err != nil {
 			return err
 		}
-		c.Outdated = nil
 	}
 	c.asTyped = true
 	c.before, err = c.written()
@@ -136,19 +147,18 @@ func (w *Workspace) KeepCaches(c *Clone) error {
 		return err
 	}
 	folders := slices.DeleteFunc(toolchain.BuildFolders(touched), func(dir string) bool { return holdsAny(c.Tracked(), dir) })
-	if err := w.removeOutputs(c.View, folders); err != nil {
+	if err := c.remove(w.outputsIn(c.View, folders)); err != nil {
 		return err
 	}
 	return c.Sandbox.KeepCaches(folders)
 }
 
-// removeOutputs takes away all but the dependencies and caches in some files and folders.
-func (w *Workspace) removeOutputs(view *View, names []string) error {
-	var outputs []string
+// outputsIn lists all but the dependencies and caches in some files and folders.
+func (w *Workspace) outputsIn(view *View, names []string) (outputs []string) {
 	for _, name := range names {
 		outputs = append(outputs, w.Project().Outputs(view.Root().FS(), name)...)
 	}
-	return view.remove(outputs)
+	return outputs
 }
 
 // outermost returns the highest folder above a path of which git tracks nothing, or else the path.

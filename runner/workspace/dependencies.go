@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"powermode/internal/checks"
 	"powermode/internal/plain"
 	"powermode/internal/session"
 	"powermode/internal/toolchain"
@@ -28,26 +27,26 @@ func (w *Workspace) SetUp(ctx context.Context) error {
 	if len(w.Task.Setup) == 0 {
 		return nil
 	}
-	leftovers, installed := w.Leftovers(), w.dependencyFolders()
+	leftovers, installed := w.Lendable(), w.dependencyFolders()
 	try := func(show, remove []string) (failed bool, err error) {
 		access := w.setupAccess()
 		access.Show = show
-		err = w.install(ctx, access, func(view *View) ([]string, error) {
-			if err := view.remove(remove); err != nil {
-				return nil, err
+		err = w.install(ctx, access, func(i *installer) error {
+			if err := i.remove(remove); err != nil {
+				return err
 			}
 			for _, command := range w.Task.Setup {
-				check, err := checks.Exec(ctx, view, w.Logs, "setup", command, nil)
+				check, err := i.run(ctx, command)
 				if err != nil {
-					return nil, err
+					return err
 				}
 				if !check.Green() {
-					failed, leftovers = !check.TimedOut, view.Lacks(leftovers)
-					why := plain.Paragraphs(command+"\n"+check.Excerpt, w.setupHints(view, check))
-					return nil, session.Stopf(session.Environment, "setup failed: %s", why)
+					failed, leftovers = !check.TimedOut, i.Lacks(leftovers)
+					why := plain.Paragraphs(command+"\n"+check.Excerpt, w.setupHints(i.View, check))
+					return session.Stopf(session.Environment, "setup failed: %s", why)
 				}
 			}
-			return w.Task.Setup, nil
+			return nil
 		})
 		return failed, err
 	}
@@ -59,7 +58,7 @@ func (w *Workspace) SetUp(ctx context.Context) error {
 	}
 	if failed && leftovers != nil {
 		w.Journal.Notef("the setup failed, so it runs again with this checkout's ignored files")
-		w.installed.leftovers = leftovers
+		w.installed.lent = leftovers
 		failed, err = try(leftovers, nil)
 	}
 	if failed {
@@ -109,27 +108,25 @@ func (w *Workspace) Fetch(ctx context.Context, fetches []toolchain.Fetch, first 
 	if first {
 		access = w.setupAccess()
 	}
-	err = w.install(ctx, access, func(view *View) (done []string, _ error) {
+	err = w.install(ctx, access, func(i *installer) error {
 		for _, fetch := range fetches {
 			w.Journal.Notef("fetching dependencies: %s", plain.Line(fetch.Summary(), 300))
-			check, err := w.fetchIn(ctx, view, fetch)
+			check, err := i.run(ctx, scriptOf(fetch, i.View))
 			if err != nil {
-				return nil, err
+				return err
 			}
-			if check.Green() {
-				done = append(done, check.Command)
-			} else {
+			if !check.Green() {
 				w.Journal.Notef("that failed: %s", plain.Line(check.Excerpt, 300))
 				why := "dependencies could not be fetched:\n$ " + fetch.Summary() + "\n" + plain.Clip(check.Excerpt, 1500)
-				failure = cmp.Or(failure, plain.Paragraphs(why, w.setupHints(view, check)))
+				failure = cmp.Or(failure, plain.Paragraphs(why, w.setupHints(i.View, check)))
 			}
 		}
-		return done, nil
+		return nil
 	})
 	return failure, err
 }
 
-func (w *Workspace) fetchIn(ctx context.Context, view *View, fetch toolchain.Fetch) (session.Check, error) {
+func scriptOf(fetch toolchain.Fetch, view *View) string {
 	dir := toolchain.Quote(filepath.Join(view.Path(), fetch.Dir))
-	return checks.Exec(ctx, view, w.Logs, "setup", "mkdir -p "+dir+"; cd "+dir+"; "+fetch.Command, nil)
+	return "mkdir -p " + dir + "; cd " + dir + "; " + fetch.Command
 }

@@ -13,7 +13,7 @@ import (
 // Draft returns a view in which to make a change. The checks never run in it. With no commands to run, of the
 // task's or of an agent's, it needs no process. The caller closes it.
 func (w *Workspace) Draft(ctx context.Context, agentRunsCommands bool) (*View, error) {
-	draft, err := w.open(ctx, sandbox.Access{FilesOnly: !agentRunsCommands && len(w.Task.Fix) == 0, Show: w.setAside}, nil)
+	draft, err := w.open(ctx, sandbox.Access{FilesOnly: !agentRunsCommands && len(w.Task.Fix) == 0, Show: w.leftovers}, nil)
 	if err == nil && draft.showsCheckout {
 		draft.undoUserEditsFirst()
 	}

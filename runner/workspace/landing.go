@@ -7,7 +7,6 @@ import (
 
 	"powermode/internal/gitrepo"
 	"powermode/internal/plain"
-	"powermode/internal/session"
 	"powermode/internal/toolchain"
 	"powermode/sandbox"
 )
@@ -29,8 +28,9 @@ dir=.git; [ -d .git ] || dir=$(g rev-parse --git-dir)
 [ ! -e "$dir/index.lock" ] || rm "$dir/index.lock"
 `
 
-// land makes a view's HEAD and index those of the change that its files hold.
-func (w *Workspace) land(ctx context.Context, view *View, change *gitrepo.Change) error {
+// land makes a clone's HEAD and index those of its change.
+func (w *Workspace) land(ctx context.Context, c *Clone) error {
+	view, change := c.View, c.change
 	checkedOut, _ := w.Repo.TreeOf(w.Repo.CheckedOut) // there is none before the first commit
 	if change.Empty() && change.Tree == checkedOut && view.showsCheckout && len(w.Start.Pins)+len(view.pinned) == 0 {
 		return nil
@@ -42,10 +42,16 @@ func (w *Workspace) land(ctx context.Context, view *View, change *gitrepo.Change
 	}
 	var output strings.Builder
 	exit, err := sandbox.Run(ctx, view.Sandbox, sandbox.Script{Text: script, Strict: true}, &output)
-	if err == nil && exit.Code != 0 {
-		err = session.Stopf(session.Environment, "git cannot show the checks the change: %s", plain.Line(output.String(), 600))
+	if err != nil || exit.Code == 0 {
+		return err
 	}
-	return err
+	// It is better for git to fail in the checks than to show them another commit.
+	c.NoGit = plain.Line(output.String(), 300)
+	w.Journal.Notef("git does not work in the checks: %s", c.NoGit)
+	if view.Root().Remove(".git/HEAD") == nil {
+		return nil
+	}
+	return view.Root().RemoveAll(".git")
 }
 
 // moveHead returns the commands that check out a commit of tree, with the history that it will have.

@@ -1,45 +1,43 @@
 package workspace
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"powermode/internal/environ"
 	"powermode/internal/paths"
 	"powermode/internal/toolchain"
 )
 
-// ignoredOutputs lists the checkout's ignored files and folders that are no dependency, program or setting of
-// the user's. A fresh clone has none of them.
-func (c *Checkout) ignoredOutputs(project toolchain.Project, env []string) (outputs []string) {
-	var wanted []string
-	for _, dir := range append(filepath.SplitList(environ.Get(env, "PATH")), c.Limits.Readable...) {
-		wanted = append(wanted, c.Repo.Relative(dir))
+// Leftovers are the files and folders of the checkout that git ignores, and that are no dependency. A fresh clone has
+// none of them, so the sandbox sets them aside, and a Clone has only those that it is lent.
+
+func (c *Checkout) findLeftovers(project toolchain.Project) (leftovers []string) {
+	var allowed []string
+	for _, path := range c.Limits.Readable {
+		allowed = append(allowed, c.Repo.Relative(path))
 	}
 	out, files := c.Repo.Relative(c.Out), os.DirFS(c.Repo.Root)
 	for _, name := range c.Start.Ignored {
-		isWanted := slices.ContainsFunc(wanted, func(dir string) bool { return paths.Within(dir, name) })
-		if !isWanted && !paths.Within(name, out) && !toolchain.IsSecretFile(name) {
-			outputs = append(outputs, project.Outputs(files, name)...)
+		isAllowed := slices.ContainsFunc(allowed, func(path string) bool { return paths.Within(path, name) })
+		if !isAllowed && !paths.Within(name, out) && !toolchain.IsSecretFile(name) {
+			leftovers = append(leftovers, project.Outputs(files, name)...)
 		}
 	}
-	return outputs
+	return leftovers
 }
 
-// Leftovers lists the checkout's ignored files and folders that a clone lacks, and that a check might need: an
-// earlier step of a job may have made them.
-func (w *Workspace) Leftovers() []string {
-	return slices.DeleteFunc(slices.Clone(w.setAside), func(name string) bool {
+// Lendable lists the leftovers that a check might need, since an earlier step of a job may have made them.
+func (w *Workspace) Lendable() []string {
+	return slices.DeleteFunc(slices.Clone(w.leftovers), func(name string) bool {
 		return toolchain.Known().Caches.Litter.Match(name) || w.sandbox.Unreadable(filepath.Join(w.Repo.Root, name)) != ""
 	})
 }
 
-// SetUpWith lists the Leftovers that setup turned out to need.
-func (w *Workspace) SetUpWith() []string { return w.installed.leftovers }
+// LentToSetup lists those that setup turned out to need.
+func (w *Workspace) LentToSetup() []string { return w.installed.lent }
 
 // Lacks returns those of the paths that are not there.
 func (v *View) Lacks(names []string) (absent []string) {
@@ -51,43 +49,82 @@ func (v *View) Lacks(names []string) (absent []string) {
 	return absent
 }
 
-// outdateLeftovers makes the source newer than any of them, so that a build tool makes again whatever it can.
-func (w *Workspace) outdateLeftovers(view *View) {
-	now := time.Now()
-	for _, name := range w.Start.Tracked {
-		if !toolchain.IsCode(name) {
-			continue
-		}
-		if info, err := view.Root().Lstat(name); err == nil && info.Mode().IsRegular() && info.ModTime().Before(now) {
-			_ = view.Root().Chtimes(name, time.Time{}, now) // it is then as the user's own shell has it
-		}
-	}
+// longAgo is before any source was written. A zip file can hold no earlier time.
+var longAgo = time.Date(1980, 1, 3, 0, 0, 0, 0, time.UTC)
+
+// lentFiles is what a leftover holds.
+type lentFiles struct {
+	names []string
+	// partial means that it has more, or leads elsewhere. stamp means that it is one file, or only empty ones.
+	partial, stamp bool
 }
 
-// WatchLeftovers is Watch for files and folders. Whatever cannot be watched counts as opened.
-func (v *View) WatchLeftovers(names []string) (opened func() []string) {
-	const mostFiles = 2000
-	inside, all := map[string][]string{}, []string{}
-	for _, name := range names {
-		var files []string
-		err := fs.WalkDir(v.Root().FS(), name, func(file string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.Type() == fs.ModeSymlink || len(files) == mostFiles {
-				return errors.ErrUnsupported
+// backdate makes leftovers older than the source, so that a build tool makes again whatever it can. An overlay copies
+// each file for that, so large data is left alone.
+func (v *View) backdate(leftovers []string) map[string]lentFiles {
+	const mostFiles, largest = 2000, 64 << 20
+	all := map[string]lentFiles{}
+	for _, leftover := range leftovers {
+		var files lentFiles
+		top, err := v.Root().Lstat(leftover)
+		if err != nil || top.Mode().Type() == fs.ModeSymlink {
+			all[leftover] = lentFiles{partial: true}
+			continue
+		}
+		size := int64(0)
+		_ = fs.WalkDir(v.Root().FS(), leftover, func(name string, entry fs.DirEntry, err error) error { // which returns no error
+			if err != nil || len(files.names) == mostFiles {
+				files.partial = true
+				return fs.SkipAll
 			}
-			if !entry.IsDir() {
-				files = append(files, file)
+			if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
+				files.names, size = append(files.names, name), size+info.Size()
+				if info.Size() <= largest {
+					_ = v.Root().Chtimes(name, time.Time{}, longAgo) // or else it is as the user's own shell has it
+				}
 			}
 			return nil
 		})
-		if info, _ := v.Root().Lstat(name); err == nil && info != nil && info.Mode().Type() != fs.ModeSymlink {
-			inside[name], all = files, append(all, files...)
-		}
+		files.stamp = !top.IsDir() || size == 0 && files.names != nil
+		all[leftover] = files
 	}
-	watch := v.Watch(all)
-	return func() []string {
-		seen, err := watch()
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-			return err == nil && inside[name] != nil && !slices.ContainsFunc(inside[name], func(file string) bool { return seen[file] })
-		})
+	return all
+}
+
+// LeftoverUse is what commands did with a leftover.
+type LeftoverUse struct {
+	// Opened is also set if that cannot be told.
+	Opened, Written bool
+	// Stamp means that it may be there only to say that some step is done.
+	Stamp bool
+}
+
+// WatchLeftovers starts to notice what is done with those that the clone was lent. Calling use ends that.
+func (c *Clone) WatchLeftovers() (use func() map[string]LeftoverUse) {
+	var names []string
+	for _, files := range c.lent {
+		names = append(names, files.names...)
+	}
+	watch := c.Watch(names)
+	return func() map[string]LeftoverUse {
+		if len(c.lent) == 0 {
+			return nil
+		}
+		opened, unseen := watch()
+		touched, _ := c.Touched() // whoever asks what was rewritten gets that error
+		written := map[string]bool{}
+		for _, name := range touched {
+			if info, err := c.Root().Lstat(name); err != nil || !info.ModTime().Equal(longAgo) {
+				for ; name != "."; name = filepath.Dir(name) {
+					written[name] = true
+				}
+			}
+		}
+		uses := map[string]LeftoverUse{}
+		for leftover, files := range c.lent {
+			seen := slices.ContainsFunc(files.names, func(name string) bool { return opened[name] })
+			uses[leftover] = LeftoverUse{Opened: seen || unseen != nil || files.partial, Written: written[leftover], Stamp: files.stamp}
+		}
+		return uses
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"powermode/internal/checks"
 	"powermode/internal/gitrepo"
 	"powermode/internal/plain"
 	"powermode/internal/session"
@@ -81,7 +82,7 @@ func (w *Workspace) runRefetch(ctx context.Context, manifest string, refetch too
 	}
 	defer view.Close()
 	w.Journal.Notef("%s changed, so dependencies are fetched again, with install scripts off", manifest)
-	check, err := w.fetchIn(ctx, view, refetch.Fetch)
+	check, err := checks.Exec(ctx, view, w.Logs, "setup", scriptOf(refetch.Fetch, view), nil)
 	switch offline := toolchain.Offline(check.Excerpt); {
 	case err != nil:
 		return nil, err

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"path"
 	"slices"
-	"sync/atomic"
+	"strings"
+	"sync"
 
 	"powermode/internal/checks"
 	"powermode/internal/gitrepo"
+	"powermode/internal/paths"
 	"powermode/internal/plain"
 	"powermode/internal/session"
 	"powermode/internal/toolchain"
@@ -16,101 +18,132 @@ import (
 )
 
 // installation is what setup, or the fetches that stand in for it, did to the start. Where that builds the
-// project, as an install script does, a change to the source calls for doing it again.
+// project, as an install script does, a change calls for doing it again.
 type installation struct {
-	commands []string
-	// read holds the tracked files that the commands opened, and their kinds.
-	read map[string]bool
-	// made lists the untracked files and folders that they wrote.
+	steps []installStep
+	// lent lists the leftovers that setup was given, having failed without.
+	lent []string
+
+	mu sync.Mutex
+	// failedOnStart holds each repeat that has been tried on the start, with its failure or nil.
+	failedOnStart map[repeat]*setUpFailed
+}
+
+// installStep is one command that succeeded.
+type installStep struct {
+	command string
+	// read holds the tracked files that it opened. builds means that it did not stop at manifests and their like.
+	read   map[string]bool
+	builds bool
+	// made lists the untracked files and folders that it was the first to write to.
 	made []string
-	// leftovers lists the checkout's ignored files that they were given, having failed without.
-	leftovers []string
-	// way is the first repeatWay that has not failed on the start.
-	way atomic.Int32
 }
 
-// repeatWay is a way to run setup again.
-type repeatWay int32
-
-const (
-	// overDependencies keeps those that it installed.
-	overDependencies repeatWay = iota
-	// afresh takes them from the caches.
-	afresh
-	// never is for a setup that needs the network, or a secret.
-	never
-)
-
-// kindOf stands for the files that a pattern would find along with this one.
-func kindOf(name string) string { return path.Dir(name) + "/*" + path.Ext(name) }
-
-// readOf lists the files of a change that the commands read, or would have. Manifests are left to Refetch.
-func (i *installation) readOf(change *gitrepo.Change) []string {
-	return slices.DeleteFunc(change.Paths(), func(name string) bool {
-		isRead := i.read[name] || toolchain.IsCode(name) && i.read[kindOf(name)]
-		return !isRead || toolchain.Manifests([]string{name}) != nil
-	})
+// repeat is a way to run setup again: from which step, and whether its dependencies are removed first.
+type repeat struct {
+	from   int
+	afresh bool
 }
 
-// install lends run a view, notes what it does there, and keeps that. run returns the commands that succeeded.
-func (w *Workspace) install(ctx context.Context, access sandbox.Access, run func(*View) (commands []string, err error)) error {
+// installer runs the commands of a setup or a fetch in a view, and notes what they do.
+type installer struct {
+	*View
+	workspace *Workspace
+	steps     []installStep
+	made      map[string]bool
+}
+
+// install lends use an installer, and keeps what it did.
+func (w *Workspace) install(ctx context.Context, access sandbox.Access, use func(*installer) error) error {
 	return w.with(ctx, access, nil, func(view *View) error {
-		if len(access.Show) > 0 {
-			w.outdateLeftovers(view)
-		}
-		opened := view.Watch(w.Start.Tracked)
-		commands, err := run(view)
-		read, unseen := opened()
-		if err != nil {
+		view.backdate(access.Show)
+		i := &installer{View: view, workspace: w, made: paths.Set(access.Show)}
+		if err := use(i); err != nil {
 			return err
 		}
-		i := &w.installed
-		i.commands = append(i.commands, commands...)
-		for _, name := range w.Start.Tracked {
-			if (read[name] || unseen != nil) && len(commands) > 0 && toolchain.Manifests([]string{name}) == nil {
-				i.read[name], i.read[kindOf(name)] = true, true
-			}
-		}
-		touched, err := view.Touched()
-		if err != nil {
-			return err
-		}
-		for _, name := range touched {
-			if !holdsAny(w.Start.Tracked, name) {
-				i.made = append(i.made, outermost(w.Start.Tracked, name))
-			}
-		}
-		slices.Sort(i.made)
-		i.made = slices.Compact(i.made)
+		w.installed.steps = append(w.installed.steps, i.steps...)
 		// New files stay, since they may be dependencies that nobody ignored, or a lockfile. They are in no diff.
 		return view.Keep(ctx, w.Start.Tracks)
 	})
 }
 
+func (i *installer) run(ctx context.Context, command string) (session.Check, error) {
+	tracked := i.Tracked()
+	watch := i.Watch(tracked)
+	check, err := checks.Exec(ctx, i, i.workspace.Logs, "setup", command, nil)
+	read, unseen := watch()
+	if err != nil || !check.Green() {
+		return check, err
+	}
+	if unseen != nil {
+		read = paths.Set(tracked)
+	}
+	step := installStep{command: command, read: read}
+	for name := range read {
+		step.builds = step.builds || !describesProject(name)
+	}
+	touched, err := i.Touched()
+	for _, name := range touched {
+		if top := outermost(tracked, name); !holdsAny(tracked, name) && !i.made[top] {
+			step.made, i.made[top] = append(step.made, top), true
+		}
+	}
+	i.steps = append(i.steps, step)
+	return check, err
+}
+
+// describesProject reports whether a file is one that installing reads even if it builds nothing.
+func describesProject(name string) bool {
+	base := strings.ToUpper(path.Base(name))
+	return toolchain.Manifests([]string{name}) != nil || base[0] == '.' || strings.HasPrefix(base, "README") || strings.HasPrefix(base, "LICEN")
+}
+
+// firstAffected returns the first step that builds, and that read a file of the change or might find a new one. It is
+// -1 if there is none.
+func (w *Workspace) firstAffected(change *gitrepo.Change) int {
+	return slices.IndexFunc(w.installed.steps, func(step installStep) bool {
+		return step.builds && slices.ContainsFunc(change.Files, func(file gitrepo.File) bool {
+			return step.read[file.Path] || !w.Start.Tracks(file.Path)
+		})
+	})
+}
+
+// ReadBySetup reports whether setup built something from a file of the start.
+func (w *Workspace) ReadBySetup(name string) bool {
+	return !describesProject(name) && slices.ContainsFunc(w.installed.steps, func(step installStep) bool { return step.read[name] })
+}
+
 type setUpFailed struct{ session.Check }
 
 func (f *setUpFailed) Error() string {
-	return "the setup fails on this change:\n$ " + plain.Line(f.Command, 300) + "\n" + plain.Clip(f.Excerpt, 3000)
+	return "$ " + plain.Line(f.Command, 300) + "\n" + plain.Clip(f.Excerpt, 3000)
+}
+
+func (f *setUpFailed) wantsNetwork() bool {
+	return toolchain.Offline(f.Excerpt) || toolchain.Known().Packages.Uncached.Match(f.Excerpt)
 }
 
 // setUpAgain builds from the change in a view what setup built from the start. That runs the change's code, so it
 // gets no more network or secrets than a check.
-func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.Change, way repeatWay) error {
-	tracked := change.Listing(w.Start.Tracked)
-	made := slices.DeleteFunc(slices.Clone(w.installed.made), func(name string) bool { return holdsAny(tracked, name) })
-	err := w.removeOutputs(view, made)
-	if err == nil && way == afresh {
-		err = view.remove(made)
+func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.Change, way repeat) error {
+	steps, tracked := w.installed.steps[way.from:], change.Listing(w.Start.Tracked)
+	var made []string
+	for _, step := range steps {
+		made = append(made, step.made...)
 	}
-	if err != nil {
+	made = slices.DeleteFunc(made, func(name string) bool { return holdsAny(tracked, name) })
+	if !way.afresh {
+		made = w.outputsIn(view, made)
+	}
+	if err := view.remove(made); err != nil {
 		return err
 	}
 	var env []string
 	if !w.Limits.Network {
 		env = toolchain.Known().Packages.CachedOnly
 	}
-	for _, command := range w.installed.commands {
-		check, err := checks.Exec(ctx, view, w.Logs, "setup-again", command, env)
+	for _, step := range steps {
+		check, err := checks.Exec(ctx, view, w.Logs, "setup-again", step.command, env)
 		if err != nil {
 			return err
 		}
@@ -126,17 +159,26 @@ func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.
 	return view.Restore(ctx, change.Tree, undone.Paths())
 }
 
-// setUpRepeats reports whether setup can be run again on the start, so that a failure is a change's doing.
-func (w *Workspace) setUpRepeats(ctx context.Context, way repeatWay) (bool, error) {
-	start := w.Start.Unchanged()
-	err := w.with(ctx, sandbox.Access{}, nil, func(view *View) error { return w.setUpAgain(ctx, view, start, way) })
+// knownFailure returns how a repeat failed on the start, if it has.
+func (i *installation) knownFailure(way repeat) (failed *setUpFailed, tried bool) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	failed, tried = i.failedOnStart[way]
+	return failed, tried
+}
+
+// tryOnStart returns how a repeat fails with no change, or nil if a failure is a change's doing.
+func (w *Workspace) tryOnStart(ctx context.Context, way repeat) (*setUpFailed, error) {
+	if failed, tried := w.installed.knownFailure(way); tried {
+		return failed, nil
+	}
+	err := w.with(ctx, sandbox.Access{}, nil, func(view *View) error { return w.setUpAgain(ctx, view, w.Start.Unchanged(), way) })
 	failed, ok := errors.AsType[*setUpFailed](err)
-	if !ok {
-		return err == nil, err
+	if err != nil && !ok {
+		return nil, err
 	}
-	if w.installed.way.CompareAndSwap(int32(way), int32(way+1)) && way+1 == never {
-		w.Journal.Notef("the setup reads files that the change touches, and cannot run again with no network or secret: %s",
-			plain.Line(failed.Excerpt, 300))
-	}
-	return false, nil
+	w.installed.mu.Lock()
+	defer w.installed.mu.Unlock()
+	w.installed.failedOnStart[way] = failed
+	return failed, nil
 }

@@ -20,7 +20,7 @@ func (v *View) Watch(names []string) (opened func() (map[string]bool, error)) {
 	}
 	watched, err := v.addWatches(events, names)
 	return func() (map[string]bool, error) {
-		defer func() { go unix.Close(events) }() //nolint:errcheck // the kernel takes milliseconds, and has nothing to report
+		defer func() { go unix.Close(events) }() // the kernel takes milliseconds, and has nothing to report
 		seen, readErr := readEvents(events, watched)
 		return seen, errors.Join(err, readErr)
 	}

@@ -20,6 +20,7 @@ import (
 	"powermode/internal/plain"
 	"powermode/internal/secrets"
 	"powermode/internal/session"
+	"powermode/internal/toolchain"
 	"powermode/roles/tools/search"
 	"powermode/sandbox"
 )
@@ -59,8 +60,8 @@ type Workspace struct {
 	files   fs.FS
 	allowed func(path string) error
 	landing Landing
-	// setAside lists the ignored files that a clone lacks. Other views have them.
-	setAside  []string
+	// leftovers are in every view but a Clone.
+	leftovers []string
 	installed installation
 
 	pinning sync.Mutex
@@ -85,17 +86,17 @@ func (c *Checkout) Open(task config.Task, landing Landing, journal *session.Jour
 	w := &Workspace{
 		Checkout: c, Task: task, Journal: journal, Logs: &checks.Logs{Dir: filepath.Join(dir, "logs"), Secrets: c.Secrets},
 		files: c.Repo.StartFS(c.Start), allowed: allowed, landing: landing,
-		fetched: map[string]string{}, installed: installation{read: map[string]bool{}},
+		fetched: map[string]string{}, installed: installation{failedOnStart: map[repeat]*setUpFailed{}},
 	}
-	env := gitrepo.WithoutHookVariables(c.Secrets.Environ(c.PassEnv...))
-	w.setAside = c.ignoredOutputs(w.Project(), env)
+	env := toolchain.BuildInside(gitrepo.WithoutHookVariables(c.Secrets.Environ(c.PassEnv...)), c.Repo.Root)
+	w.leftovers = c.findLeftovers(w.Project())
 	box, err := sandbox.New(sandbox.Options{
 		Limits:   c.Limits,
 		Repo:     c.Repo.Root,
 		GitDirs:  []string{c.Repo.CommonDir, c.Repo.GitDir},
 		Tracked:  c.Start.Tracked,
 		Hidden:   c.Start.Untracked,
-		SetAside: w.setAside,
+		SetAside: w.leftovers,
 		Pinned:   gitrepo.PathsOf(c.Start.Pins),
 		Env:      env,
 		Private:  append(c.keyFiles(), c.Out, dir), // the whole of Out cannot be hidden if the checkout is in it
@@ -134,12 +135,12 @@ func (w *Workspace) Writable(path string) error {
 
 // View returns a new view that holds files. The caller closes it.
 func (w *Workspace) View(ctx context.Context, files []gitrepo.File) (*View, error) {
-	return w.open(ctx, sandbox.Access{Show: w.setAside}, files)
+	return w.open(ctx, sandbox.Access{Show: w.leftovers}, files)
 }
 
 // With lends use a new view that holds files.
 func (w *Workspace) With(ctx context.Context, files []gitrepo.File, use func(*View) error) error {
-	return w.with(ctx, sandbox.Access{Show: w.setAside}, files, use)
+	return w.with(ctx, sandbox.Access{Show: w.leftovers}, files, use)
 }
 
 func (w *Workspace) with(ctx context.Context, access sandbox.Access, files []gitrepo.File, use func(*View) error) (err error) {
