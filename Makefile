@@ -6,8 +6,9 @@ build:
 	go build -ldflags '-s -w' -o bin/powermode ./cmd/powermode
 
 # RACE=1 adds the race detector, which needs a C compiler. Many tests wait, so more run than there are processors.
+# Go does not know that the tests build the binary, and would reuse their results after a change to it.
 test:
-	$(if $(RACE),CGO_ENABLED=1 )go test $(if $(RACE),-race) -parallel $$(($$(getconf _NPROCESSORS_ONLN) + 3)) -timeout 70m ./...
+	$(if $(RACE),CGO_ENABLED=1 )go test $(if $(RACE),-race) -count=1 -parallel $$(($$(getconf _NPROCESSORS_ONLN) + 3)) -timeout 70m ./...
 
 # Where `test` takes a sample, this takes many: points at which a run is killed, and crossings of modes.
 test-full:

@@ -102,10 +102,11 @@ func (t *trial) weighCoverage(clone *workspace.Clone, run checkRun) {
 	if absent := t.workspace.Repo.Absent(); absent > 0 {
 		t.caveats = append(t.caveats, fmt.Sprintf("the checkout is sparse, so the checks ran without %d of the commit's files", absent))
 	}
-	if outdated := t.outdated(t.Change, clone); len(outdated) > 0 {
-		t.caveats = append(t.caveats, "the setup read "+plain.List(outdated, 300)+" before the change, and could not be run again")
-	} else if clone.NotRebuilt != nil {
-		t.workspace.Journal.Notef("the setup could not be run again on this change: %s", plain.Line(clone.NotRebuilt.Error(), 300))
+	// What the manifests declare has been fetched by other means.
+	unbuilt := slices.DeleteFunc(t.Change.Paths(), func(name string) bool { return t.workspace.Start.Tracks(name) && !t.workspace.ReadBySetup(name) })
+	if clone.NotRebuilt != nil && len(unbuilt) > 0 {
+		t.caveats = append(t.caveats, "the setup reads the source, and could not be run again on "+plain.List(unbuilt, 300))
+		t.workspace.Journal.Notef("the setup's second run failed: %s", plain.Line(clone.NotRebuilt.Error(), 600))
 	}
 	if clone.NoGit != "" {
 		t.caveats = append(t.caveats, "git did not work in the checks: "+clone.NoGit)

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -83,13 +84,34 @@ func (i *installer) run(ctx context.Context, command string) (session.Check, err
 		step.builds = step.builds || !describesProject(name)
 	}
 	touched, err := i.Touched()
-	for _, name := range touched {
+	for _, name := range append(touched, i.emptyFolders(ctx)...) {
 		if top := outermost(tracked, name); !holdsAny(tracked, name) && !i.made[top] {
 			step.made, i.made[top] = append(step.made, top), true
 		}
 	}
 	i.steps = append(i.steps, step)
 	return check, err
+}
+
+// emptyFolders lists the untracked ones that hold no file, of which Touched says nothing.
+func (i *installer) emptyFolders(ctx context.Context) (folders []string) {
+	var listing strings.Builder
+	script := sandbox.Script{Text: "git -c core.fsmonitor=false ls-files -z --others --directory 2>/dev/null"}
+	_, _ = sandbox.Run(ctx, i.Sandbox, script, &listing) // a repeat that trips over one says so
+	for name := range strings.SplitSeq(listing.String(), "\x00") {
+		name, isFolder := strings.CutSuffix(name, "/")
+		if isFolder && fs.WalkDir(i.Root().FS(), name, stopAtFile) == nil {
+			folders = append(folders, name)
+		}
+	}
+	return folders
+}
+
+func stopAtFile(_ string, entry fs.DirEntry, err error) error {
+	if err == nil && !entry.IsDir() {
+		return fs.ErrExist
+	}
+	return err
 }
 
 // describesProject reports whether a file is one that installing reads even if it builds nothing.
