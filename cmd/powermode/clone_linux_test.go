@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"powermode/internal/modeltest"
+	"powermode/sandbox"
 )
 
 const agreeing = "\n" + `verifier: verdict {"met": true, "reason": "It adds."}`
@@ -18,14 +19,25 @@ func (r result) wantCaveat(t *testing.T, words string) {
 }
 
 func TestChecksSeeTheCommit(t *testing.T) {
-	eachSandbox(t, allKinds, calcProject, func(_ *testing.T, c *confined) {
-		c.unaudited("the audit's clone has no branches")
-		c.script(`editor: write {"path": "new.sh", "content": ""}` + "\n" + fixCalc + agreeing)
-		c.succeeded(c.powermode("run", c.task(`verify: |
+	eachSandbox(t, allKinds, calcProject, func(_ *testing.T, c *confined) { c.seesTheCommit() })
+	// There the index is filled in another way, unless it holds more than the change accounts for.
+	for name, staged := range map[string]string{"large": ":", "large, staged and undone": "echo >>many/1; git add many/1; : >many/1"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := &confined{project: newProject(t, calcProject), kind: sandbox.Auto}
+			c.sh("mkdir many; (cd many; seq 3000 | xargs touch); git add -A; git commit -qm many; " + staged)
+			c.seesTheCommit()
+		})
+	}
+}
+
+func (c *confined) seesTheCommit() {
+	c.unaudited("the audit's clone has no branches")
+	c.script(`editor: write {"path": "new.sh", "content": ""}` + "\n" + fixCalc + agreeing)
+	c.succeeded(c.powermode("run", c.task(`verify: |
   git diff-index --quiet HEAD; test -z "$(git status --porcelain)"; sh test.sh
   git ls-files --error-unmatch new.sh; test "$(git branch --show-current)" = powermode/task
   test "$(git diff --name-only main | xargs)" = 'calc.sh new.sh'`)), "passed/red_to_green")
-	})
 }
 
 func TestChecksSeeNothingOfAnEarlierRun(t *testing.T) {

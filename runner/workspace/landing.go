@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"powermode/internal/gitrepo"
@@ -35,8 +36,7 @@ func (w *Workspace) land(ctx context.Context, c *Clone) error {
 	if change.Empty() && change.Tree == checkedOut && view.showsCheckout && len(w.Start.Pins)+len(view.pinned) == 0 {
 		return nil
 	}
-	// The refresh is for commands such as diff-index, to which a file with another time is a changed one.
-	script := landingStart + fmt.Sprintf("g read-tree --reset %s\ng update-index -q --refresh || :\n", change.Tree)
+	script := landingStart + w.fillIndex(change)
 	if !w.landing.Staged && change.Tree != checkedOut {
 		script += w.moveHead(change.Tree)
 	}
@@ -52,6 +52,23 @@ func (w *Workspace) land(ctx context.Context, c *Clone) error {
 		return nil
 	}
 	return view.Root().RemoveAll(".git")
+}
+
+// fillIndex returns the commands that make the index that of a change's tree. The refresh is for commands such as
+// diff-index, to which a file with another time is a changed one. Both steps look at every file, so in a large
+// repository git is first given only the files that are known to differ.
+func (w *Workspace) fillIndex(change *gitrepo.Change) string {
+	const large, mostNamed = 3000, 200
+	whole := fmt.Sprintf("g read-tree --reset %s; g update-index -q --refresh || :\n", change.Tree)
+	differing := slices.Concat(change.Files, w.Start.Pins, w.pinned(), w.Start.Uncommitted.Files)
+	if len(w.Start.Tracked) < large || len(differing) > mostNamed {
+		return whole
+	}
+	update := "g update-index --add --remove --replace --"
+	for _, file := range differing {
+		update += " " + toolchain.Quote(file.Path)
+	}
+	return fmt.Sprintf("if ! { %s && g diff-index --cached --quiet %s; } 2>/dev/null; then %s fi\n", update, change.Tree, whole)
 }
 
 // moveHead returns the commands that check out a commit of tree, with the history that it will have.
