@@ -57,11 +57,41 @@ func TestFailedAttemptsAreCharged(t *testing.T) {
 	p.serveAll(func(modeltest.Request) modeltest.Reply {
 		return modeltest.Reply{Text: "A", Usage: &session.Usage{Input: 20_000}, Fault: modeltest.Fault{Break: modeltest.Cut}}
 	})
-	r := p.powermode("run", p.task(sumTask+"budget: {tokens: 50000}"), "--model", "anthropic/scripted")
+	r := p.powermode("run", p.task(sumTask+"budget: {tokens: 75000}"), "--model", "anthropic/scripted")
 	r.want(t, 1, "failed/budget")
 	if len(p.server.Requests()) != 2 || r.Usage.Input != 40_000 {
 		t.Errorf("%d requests, and the report has %+v", len(p.server.Requests()), r.Usage)
 	}
+}
+
+// A host may bill a stream that was cut before it showed anything, as during hidden reasoning.
+func TestAnAttemptWithNoCountIsChargedAtItsWorst(t *testing.T) {
+	t.Parallel()
+	price := files{".neuralinverseagent": `{"modelInfo": {"scripted": {"input": 5, "output": 25, "maxOutput": 64000}}}`}
+	cut := modeltest.Reply{Fault: modeltest.Fault{Break: modeltest.Cut, Early: true}}
+	p := newProject(t, calcProject, price)
+	var billed atomic.Int64 // in millionths of a dollar
+	p.serveAll(func(request modeltest.Request) modeltest.Reply {
+		limit, _ := strconv.Atoi(string(outputLimit.FindSubmatch(request.Body)[1]))
+		billed.Add(int64(5*request.Size/4 + 25*limit))
+		return cut
+	})
+	r := p.powermode("run", p.task(sumTask), "--budget-usd", "1")
+	r.want(t, 1, "failed/budget")
+	p.finish(p.command("powermode", "resume", r.out), r.out)
+	if billed.Load() > 1e6 || !r.Usage.Estimated || !strings.Contains(r.stderr, "worst case") {
+		t.Errorf("billed $%g, and the report has %+v\n%s", float64(billed.Load())/1e6, r.Usage, r.stderr)
+	}
+
+	p = newProject(t, calcProject, price)
+	var requests atomic.Int32
+	p.serveAll(func(request modeltest.Request) modeltest.Reply {
+		if requests.Add(1) <= 4 {
+			return cut
+		}
+		return sumFixer(request)
+	})
+	p.powermode("run", p.task(sumTask)).want(t, 0, "passed/red_to_green")
 }
 
 func TestRepeatsCountForLessUnderTheDefaultLimit(t *testing.T) {

@@ -32,7 +32,8 @@ type Request struct {
 	Reserve func(ctx context.Context, wanted int) (allowed int, err error)
 	// OnDelta, if set, is given the reply as it streams.
 	OnDelta func(session.Delta)
-	// OnFault, if set, is told of each attempt that failed and was billed or will be repeated.
+	// OnFault, if set, is told of each attempt that failed and may be billed or will be repeated. Usage that
+	// is estimated has the longest reply that was allowed, and a prompt only if the provider counted it.
 	OnFault func(session.Fault)
 	// OnWarning, if set, is told of something that the operator should look into.
 	OnWarning func(string)

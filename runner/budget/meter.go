@@ -49,6 +49,10 @@ func (m *Meter) Complete(ctx context.Context, request model.Request) (session.Me
 	request.Task, request.Reserve = m.task, c.reserve
 	request.OnWarning = func(text string) { m.journal.Notef("%s", text) }
 	request.OnFault = func(fault session.Fault) {
+		if fault.Usage.Estimated && c.hold != nil {
+			fault.Usage = c.forfeit(fault.Usage)
+			fault.Cause += " (no count of tokens came, so the attempt is charged at its worst case)"
+		}
 		m.journal.Record(request.Session, fault)
 		c.settle(fault.Usage, false)
 	}
@@ -103,6 +107,18 @@ func (c *call) claims() []claim {
 	return claims
 }
 
+// forfeit is what an attempt counts for when nobody knows its bill: all that was held, unless its prompt is known.
+func (c *call) forfeit(known session.Usage) session.Usage {
+	c.run.mu.Lock()
+	defer c.run.mu.Unlock()
+	worst := c.worst(c.hold.reply)
+	if known.Prompt() > 0 && (known.CostUSD != nil || worst.CostUSD == nil) {
+		return known
+	}
+	worst.Estimated = true
+	return worst
+}
+
 // settle replaces an attempt's hold with what it really used.
 func (c *call) settle(usage session.Usage, truncated bool) {
 	c.run.Charge(c.model, usage)
@@ -110,7 +126,9 @@ func (c *call) settle(usage session.Usage, truncated bool) {
 	if c.hold == nil {
 		return
 	}
-	c.run.learn(c.model, c.prompt, c.hold.reply, usage)
+	if !usage.Estimated {
+		c.run.learn(c.model, c.prompt, c.hold.reply, usage)
+	}
 	if scarce := c.hold.scarce; truncated && scarce != nil {
 		c.run.mu.Lock()
 		c.cut[c.session] = scarce.stop(", and what was left cut a reply short")

@@ -48,6 +48,9 @@ func (f fickle) Complete(ctx context.Context, request model.Request) (session.Me
 		if f.IntN(4) > 0 {
 			return session.Message{Role: session.Assistant, Usage: usage}, nil
 		}
+		if f.IntN(2) > 0 { // the count was lost
+			usage = session.Usage{Output: limit, Estimated: true}
+		}
 		request.OnFault(session.Fault{Usage: usage, Retry: true})
 	}
 }

@@ -49,7 +49,7 @@ func (c *call) attempt(ctx context.Context) (session.Message, *fault) {
 	if failure == nil {
 		failure = c.checkPrompt(got.usage.Prompt())
 	}
-	usage := c.bill(got, failure == nil)
+	usage := c.bill(wire, failure, err != nil || c.protocol == chat && !wire.done)
 	if failure != nil {
 		return session.Message{Usage: usage}, failure
 	}
@@ -62,17 +62,25 @@ func (c *call) attempt(ctx context.Context) (session.Message, *fault) {
 	return message, nil
 }
 
-// bill prices an attempt. What was surely billed but not reported is reckoned from its length.
-func (c *call) bill(got *reply, answered bool) session.Usage {
-	usage, written := got.usage, got.bytes()
-	if !answered && written == 0 && usage == (session.Usage{}) {
-		return usage
+// bill prices an attempt. Where the provider's count was lost, the reply is taken to have reached its limit, since
+// reasoning may be hidden. A whole reply from a host that gives no counts is reckoned from its length.
+func (c *call) bill(wire *exchange, failure *fault, cut bool) session.Usage {
+	got := wire.reply
+	usage, written := got.usage, got.bytes()/model.BytesPerToken
+	switch counted := usage.Output > 0 && (got.finished || got.counted); {
+	case counted:
+	case failure != nil && !wire.mayBeBilled(failure):
+		if usage == (session.Usage{}) {
+			return usage
+		}
+	case failure != nil, cut, got.truncated:
+		usage.Output, usage.CostUSD, usage.Estimated = max(usage.Output, written, c.limit), nil, true
+	case written > 0:
+		usage.Output, usage.Estimated = written, true
 	}
-	if usage.Prompt() == 0 {
+	// A failed attempt's prompt is left to the budget, which knows the most that it could be.
+	if usage.Prompt() == 0 && failure == nil {
 		usage.Input, usage.Estimated = c.Bytes()/model.BytesPerToken, true
-	}
-	if guess := written / model.BytesPerToken; usage.Output < guess && (usage.Output == 0 || !got.finished) {
-		usage.Output, usage.Estimated = guess, true
 	}
 	usage.CostUSD = cmp.Or(usage.CostUSD, c.info.Price.Cost(usage))
 	return usage

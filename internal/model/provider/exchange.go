@@ -11,7 +11,9 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"powermode/internal/plain"
@@ -28,6 +30,10 @@ type exchange struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	watchdog *time.Timer
+
+	// sent means that the request has gone out, and events counts those of the answer.
+	sent   atomic.Bool
+	events int
 
 	stream   io.Closer
 	lines    *bufio.Scanner
@@ -67,7 +73,8 @@ func (e *exchange) close() {
 // Do implements the libraries' HTTP client.
 func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 	request.Header.Set("X-Powermode-Role", e.call.Role)
-	response, err := e.call.router.http.Do(request)
+	trace := &httptrace.ClientTrace{WroteHeaders: func() { e.sent.Store(true) }}
+	response, err := e.call.router.http.Do(request.WithContext(httptrace.WithClientTrace(request.Context(), trace)))
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +132,7 @@ func (e *exchange) inspect(line []byte) *fault {
 	}
 	if isData {
 		e.event.add(line)
+		e.events++
 	}
 	switch {
 	case e.total > longestStream(e.call.limit), e.reply.held > largestReply:
@@ -173,4 +181,16 @@ func (e *exchange) explain(err error) *fault {
 		return &fault{kind: unreachable, text: err.Error()}
 	}
 	return &fault{kind: broken, text: err.Error()}
+}
+
+// mayBeBilled reports whether the model may have worked on a request that failed.
+func (e *exchange) mayBeBilled(failure *fault) bool {
+	switch {
+	case e.stream == nil: // no answer, or an HTTP error
+		return e.failure == nil && e.sent.Load() && e.ctx.Err() != nil
+	case len(e.reply.pieces) > 0, failure.kind == broken, failure.kind == silent:
+		return true
+	}
+	// Some hosts answer 200, or even open a reply, before they refuse the request.
+	return e.events > 1 && (failure.kind == flaky || failure.kind == garbled)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -43,9 +44,6 @@ func TestErrorsThatPass(t *testing.T) {
 			failing(200, "\n{\n \"error\": {\"code\": 502, \"message\": \"Upstream error\"}\n}"),
 			failing(200, ": keep-alive\n\nevent: error\ndata: {\"id\":\"1\",\"error\":{\"message\":\"Upstream error\"}}\n\n"),
 			failing(200, "data: {\"type\":\"error\",\"code\":\"server_error\",\"message\":\"Oops\"}\n\n"),
-			failing(200, "data: {\"choi"),
-			failing(200, "data: [DONE]\n\n"),
-			failing(200, ""),
 		} {
 			d, _ := scripted(t, name, reply, done)
 			if d.step().Text() != "Done." || len(d.faults) != 1 || !d.faults[0].Retry || d.faults[0].Usage != (session.Usage{}) {
@@ -138,12 +136,62 @@ func TestBrokenStreamsAreRetriedAndBilled(t *testing.T) {
 				if got := outline(d.step()); got != "text:Done." || len(d.faults) == 0 {
 					t.Fatalf("%s: got %s after %+v", how, got, d.faults)
 				}
-				if usage := d.faults[0].Usage; early != (usage.CostUSD == nil) || !early && usage.Output < 5 {
+				// An early reset comes before any answer, and an early overload is a refusal.
+				free := early && (how == modeltest.Reset || how == modeltest.Overloaded)
+				usage := d.faults[0].Usage
+				if free != (usage == session.Usage{}) || !free && (usage.Output != unlistedOutput || !usage.Estimated) {
 					t.Errorf("%s, early %t: billed %+v", how, early, usage)
 				}
 			}
 		}
 	})
+}
+
+func TestWhatALostCountIsTakenFor(t *testing.T) {
+	const (
+		role    = `{"choices":[{"delta":{"role":"assistant"}}]}` + "\n"
+		answer  = `{"choices":[{"delta":{"content":"Done."},"finish_reason":"stop"}]}` + "\n"
+		created = `{"type":"response.created","response":{}}` + "\n"
+		failed  = `{"type":"response.failed","response":{"error":{"code":"%s","message":"No"}}}`
+	)
+	for _, c := range []struct {
+		model, stream string
+		output        int
+	}{
+		{"x", role, unlistedOutput},
+		{"x", "", unlistedOutput},
+		{"x", `data: {"choi`, unlistedOutput},
+		{"x", "[DONE]", unlistedOutput},
+		{"x", role + `{"error":{"message":"Upstream error"}}`, unlistedOutput},
+		{"x", answer, unlistedOutput},
+		{"x", answer + "[DONE]", 1},
+		{"openai/x", created, unlistedOutput},
+		{"openai/x", created + fmt.Sprintf(failed, "server_error"), unlistedOutput},
+		{"openai/x", created + fmt.Sprintf(failed, "rate_limit_exceeded"), 0},
+	} {
+		d, _ := taped(t, c.model, c.stream)
+		message, err := d.router.Complete(t.Context(), d.request)
+		if err != nil {
+			message.Usage = d.faults[0].Usage
+		}
+		if got := message.Usage; got.Output != c.output || got.Estimated != (c.output > 0) {
+			t.Errorf("%q: billed %+v, want %d tokens of output", c.stream, got, c.output)
+		}
+	}
+}
+
+func TestARequestThatIsGivenUpUnansweredIsBilled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		cancel()
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	d := newDialogue(t, routerTo(server.URL, Settings{}), "x")
+	if _, err := d.router.Complete(ctx, d.request); len(d.faults) != 1 || d.faults[0].Usage.Output != unlistedOutput {
+		t.Errorf("got %v after %+v", err, d.faults)
+	}
 }
 
 func TestRetriesAreBounded(t *testing.T) {

@@ -42,6 +42,7 @@ func (r *messagesReader) take(event anthropic.MessageStreamEventUnion) error {
 		u, reason := event.Usage, event.Delta.StopReason
 		thinking := u.OutputTokensDetails.ThinkingTokens
 		r.count(u.InputTokens, u.OutputTokens, thinking, u.CacheReadInputTokens, u.CacheCreationInputTokens)
+		r.counted = reason != ""
 		if reason == anthropic.StopReasonRefusal {
 			details := event.Delta.StopDetails
 			return refusal(string(reason), string(details.Category), details.Explanation)

@@ -17,6 +17,8 @@ type reply struct {
 	held int
 	// finished means that the provider marked the end of the answer; truncated, that its limit forced it.
 	finished, truncated bool
+	// counted means that usage is the last word, even if the answer then failed.
+	counted bool
 }
 
 // piece is a part that is still growing. A call's text is its arguments.

@@ -65,6 +65,7 @@ func (r *responsesReader) draft(kind session.PartType, text string) {
 func (r *responsesReader) finish(event responsesEvent) error {
 	response := event.Response
 	if u := response.Usage; u != nil {
+		r.counted = true
 		in := cmp.Or(u.InputTokensDetails, &openai.ResponseInputTokensDetails{})
 		out := cmp.Or(u.OutputTokensDetails, &openai.ResponseOutputTokensDetails{})
 		r.usage = openAIUsage(
