@@ -20,25 +20,29 @@ func JSON(data []byte, into any) error {
 
 // JSONValue returns the syntax tree of such JSON.
 func JSONValue(data []byte) (hujson.Value, error) {
-	switch {
-	case len(data) > MaxSize:
+	if len(data) > MaxSize {
 		return hujson.Value{}, errSize
-	case nestsTooDeep(data):
-		return hujson.Value{}, errDepth
+	}
+	if err := measureJSON(data); err != nil {
+		return hujson.Value{}, err
 	}
 	// A last // comment needs its line end, and the tree may be changed in place.
 	return hujson.Parse(slices.Concat(data, []byte{'\n'}))
 }
 
-// nestsTooDeep counts the brackets outside strings and comments.
-func nestsTooDeep(data []byte) bool {
-	for depth := 0; len(data) > 0; {
+// measureJSON counts the punctuation outside strings and comments.
+func measureJSON(data []byte) error {
+	for depth, marks := 0, 0; len(data) > 0; {
 		first, rest := data[0], data[1:]
 		switch {
+		case depth > maxDepth:
+			return errDepth
+		case marks > maxJSONMarks:
+			return errValues
+		case first == ',' || first == ':':
+			marks++
 		case first == '[' || first == '{':
-			if depth++; depth > maxDepth {
-				return true
-			}
+			depth, marks = depth+1, marks+1
 		case first == ']' || first == '}':
 			depth--
 		case first == '"':
@@ -50,7 +54,7 @@ func nestsTooDeep(data []byte) bool {
 		}
 		data = rest
 	}
-	return false
+	return nil
 }
 
 func afterString(data []byte) []byte {

@@ -11,6 +11,9 @@ import (
 const (
 	// MaxSize is the most bytes in a file.
 	MaxSize = 16 << 20
+	// A library builds its whole tree, at hundreds of bytes for each value, before that can be measured. So values
+	// are counted first, by their punctuation. YAML needs none, and is limited by its size.
+	maxJSONMarks, maxTOMLMarks, maxYAMLSize = 500_000, 1_000_000, 1 << 20
 	// maxDepth is the most levels of lists and tables.
 	maxDepth = 200
 	// maxKeys is the most that a library of YAML or TOML is left to compare, each with all the others.
@@ -23,10 +26,12 @@ const (
 var ErrLimit = errors.New("the limit for one file")
 
 var (
-	errSize   = fmt.Errorf("more than %d MiB, %w", MaxSize>>20, ErrLimit)
-	errDepth  = fmt.Errorf("more than %d levels of nesting, %w", maxDepth, ErrLimit)
-	errKeys   = fmt.Errorf("more than %d keys together, %w", maxKeys, ErrLimit)
-	errGrowth = fmt.Errorf("aliases or keys that expand to more than %d MiB, %w", maxGrowth>>20, ErrLimit)
+	errSize     = fmt.Errorf("more than %d MiB, %w", MaxSize>>20, ErrLimit)
+	errYAMLSize = fmt.Errorf("more than %d MiB of YAML, %w", maxYAMLSize>>20, ErrLimit)
+	errValues   = fmt.Errorf("too many values, past %w", ErrLimit)
+	errDepth    = fmt.Errorf("more than %d levels of nesting, %w", maxDepth, ErrLimit)
+	errKeys     = fmt.Errorf("more than %d keys together, %w", maxKeys, ErrLimit)
+	errGrowth   = fmt.Errorf("aliases or keys that expand to more than %d MiB, %w", maxGrowth>>20, ErrLimit)
 )
 
 // File is fs.ReadFile for a path that may lead to a device, a pipe or a huge file.

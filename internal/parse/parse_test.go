@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -49,8 +50,8 @@ func TestHostileFilesAreRefused(t *testing.T) {
 		"json that hides its depth":      strings.Repeat(`["]", /* ] */`, 1000),
 		"json with a long key over many": `{"` + long + `": {` + numbered(`"%d": %d,`, 1000) + "}}",
 		"toml that is deep":              "a = " + strings.Repeat("[", 1000) + strings.Repeat("]", 1000),
-		"toml with a deep key":           strings.Repeat("a.", 1e6) + "a = 1",
-		"toml with a deep heading":       "[" + strings.Repeat("a.", 1e6) + "a]",
+		"toml with a deep key":           strings.Repeat("a.", 1e5) + "a = 1",
+		"toml with a deep heading":       "[" + strings.Repeat("a.", 1e5) + "a]",
 		"toml with a long key over many": "[" + long + "]\n" + numbered("k%d = %d\n", 1000),
 		"toml with many keys":            numbered("k%d = %d\n", 100_000),
 		"toml with many tables":          numbered("[[a]]\n[t%d]\nk = %d\n", 100_000),
@@ -59,7 +60,7 @@ func TestHostileFilesAreRefused(t *testing.T) {
 		"yaml that holds itself":         "&a [*a]",
 		"yaml with a long alias":         "a: &a " + long + "\nb: [" + strings.Repeat("*a,", 4000) + "]",
 		"yaml with aliases of aliases":   "a0: &a0 x\n" + numbered("a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d]\n", 60),
-		"yaml with many keys":            numbered("k%d: %d\n", 100_000),
+		"yaml with many keys":            numbered("k%d: %d\n", 10_000),
 	} {
 		if err := formats[name[:4]]([]byte(text), new(any)); !errors.Is(err, ErrLimit) {
 			t.Errorf("%s: got %.100v", name, err)
@@ -68,6 +69,19 @@ func TestHostileFilesAreRefused(t *testing.T) {
 	for format, unmarshal := range formats {
 		if err := unmarshal([]byte("a = "+strings.Repeat("[", 1e6)), new(map[string]any)); err == nil {
 			t.Errorf("%s: a million brackets were read", format)
+		}
+	}
+}
+
+func TestADenseFileIsRefusedBeforeItsTreeIsBuilt(t *testing.T) {
+	list := "[" + strings.Repeat("1,", 2e6) + "1]"
+	for format, text := range map[string]string{"json": list, "toml": "a = " + list, "yaml": "a: " + list} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		err := formats[format]([]byte(text), new(any))
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrLimit) || used > MaxSize {
+			t.Errorf("%s: got %v after %d bytes", format, err, used)
 		}
 	}
 }

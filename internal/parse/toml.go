@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"bytes"
+
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -18,6 +20,13 @@ func TOML(data []byte, into any) error {
 
 // measureTOML counts the keys that the library holds at once. It drops those of a [[table]] at the next of that name.
 func measureTOML(data []byte) error {
+	marks := 0 // those in strings too, since the parser holds a whole array before it can be asked
+	for _, mark := range []byte(",.=[{") {
+		marks += bytes.Count(data, []byte{mark})
+	}
+	if marks > maxTOMLMarks {
+		return errValues
+	}
 	var parser unstable.Parser
 	held, under, top := 0, map[string]int{}, ""
 	for parser.Reset(data); parser.NextExpression(); {

@@ -23,8 +23,8 @@ func YAML(data []byte, into any) error {
 
 // YAMLDocuments returns the syntax tree of each document in a file.
 func YAMLDocuments(data []byte) (documents []*yaml.Node, err error) {
-	if len(data) > MaxSize {
-		return nil, errSize
+	if len(data) > maxYAMLSize {
+		return nil, errYAMLSize
 	}
 	room := maxGrowth + 4*len(data)
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
