@@ -110,8 +110,13 @@ func fieldsAsMeant(given map[string]any, fields map[string]jsonschema.Definition
 	maps.DeleteFunc(given, func(_ string, value any) bool { return value == nil })
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		meant := name
-		if _, known := fields[name]; !known && given[plainName(name)] == nil {
-			meant = plainName(name)
+		if _, known := fields[name]; !known {
+			for _, own := range meanings(name) {
+				if _, known := fields[own]; known && given[own] == nil {
+					meant = own
+					break
+				}
+			}
 		}
 		if field, known := fields[meant]; known {
 			value := given[name]
@@ -124,13 +129,19 @@ func fieldsAsMeant(given map[string]any, fields map[string]jsonschema.Definition
 
 var nameFiller = lazy.Regexp(`^(file|replace|line)_?|_?(string|str|text|line)$`)
 
-// plainName takes from a parameter's name the words that say nothing, as in file_path, oldString and start_line.
-func plainName(name string) string {
+// otherNames gives, for the names of other agents' parameters, those that they may stand for here.
+var otherNames = map[string][]string{
+	"file": {"path"}, "filename": {"path"}, "cmd": {"command"},
+	"contents": {"content"}, "text": {"content"}, "file_text": {"content"},
+	"search": {"old", "pattern"}, "find": {"old"}, "replace": {"new"}, "replacement": {"new"}, "replace_text": {"new"},
+	"query": {"pattern"}, "regex": {"pattern"},
+}
+
+// meanings lists what an unknown parameter may be. Some words say nothing, as in file_path, oldString and start_line.
+func meanings(name string) []string {
 	name = strings.ToLower(name)
-	if own, ok := map[string]string{"file": "path", "filename": "path", "cmd": "command", "contents": "content"}[name]; ok {
-		return own
-	}
-	return nameFiller().ReplaceAllString(name, "")
+	bare := nameFiller().ReplaceAllString(name, "")
+	return slices.Concat(otherNames[name], []string{bare}, otherNames[bare])
 }
 
 func isPointer[Args any](name string) bool {

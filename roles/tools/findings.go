@@ -20,6 +20,13 @@ type findingsArgs struct {
 	} `json:"findings"`
 }
 
+// translate lets findings speak for themselves.
+func (findingsArgs) translate(given map[string]any) {
+	if given["summary"] == nil {
+		given["summary"] = ""
+	}
+}
+
 // Findings ends a review.
 var Findings = Define("findings", EndsTurn, "End the review, with every finding. The list may be empty.",
 	func(ctx context.Context, w *Workspace, args findingsArgs) (Result, error) {

@@ -31,8 +31,14 @@ type readArgs struct {
 	Column int    `json:"column,omitempty" description:"Bytes to skip in each line"`
 }
 
-// translate takes the first line as offset, and a count of lines as limit.
+// translate takes the first line as offset, a count of lines as limit, and the first and last as view_range.
 func (readArgs) translate(given map[string]any) {
+	numbers := jsonschema.Definition{Type: jsonschema.Array, Items: &jsonschema.Definition{Type: jsonschema.Integer}}
+	ends, _ := asMeant(given["view_range"], numbers).([]any)
+	if len(ends) == 2 && given["start"] == nil && given["end"] == nil {
+		given["start"], given["end"] = ends[0], ends[1]
+		delete(given, "view_range")
+	}
 	if given["start"] == nil && given["offset"] != nil {
 		given["start"] = asMeant(given["offset"], jsonschema.Definition{Type: jsonschema.Integer})
 		delete(given, "offset")
