@@ -31,6 +31,8 @@ func callPlace(ctx context.Context) string {
 // others keep their order.
 func (s *Session) act(ctx context.Context, message session.Message) error {
 	calls := message.Calls()
+	ctx = s.doubted.In(ctx)
+	defer s.doubted.Note(calls)
 	done, err := s.recall(ctx, calls)
 	for err == nil && done < len(calls) {
 		first, count := done, max(1, s.leadingReads(calls[done:]))

@@ -27,6 +27,7 @@ type Session struct {
 	steps    int
 	space    space
 	guide    tools.Guide
+	doubted  tools.Doubted
 }
 
 // Reply is how a turn ended.

@@ -3,7 +3,10 @@ package main
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"powermode/internal/modeltest"
 )
 
 func TestNothingThatAToolShowedIsWrittenBack(t *testing.T) {
@@ -15,14 +18,52 @@ func TestNothingThatAToolShowedIsWrittenBack(t *testing.T) {
 	p.sh("git branch -D powermode/task")
 	p.wantResults([][]string{
 		{`write {"path": "short.txt", "content": "1\tone\n2\t2\n"}`, "Error", "line numbers"},
-		{`edit {"path": "short.txt", "old": "one\ntwo", "new": "1\tone\n2\t2"}`, "Error", "line numbers"},
+		{`edit {"path": "short.txt", "old": "one\ntwo", "new": "1\tone\n2\ttoo"}`, "Error", "line numbers", "!use edit"},
 		{fmt.Sprintf(`write {"path": "wide.txt", "content": %q}`, shown), "Error", "left out"},
 		{fmt.Sprintf(`write {"path": "dir/copy.txt", "content": %q}`, shown), "Error", "left out"},
-		{`write {"path": "code.c", "content": "int f1() { 1; }\n// … rest unchanged\n"}`, "Error", "79 lines"},
+		{`write {"path": "code.c", "content": "int f1() { 1; }\n// … rest unchanged\n"}`, "Error", "80 of its 80 lines"},
 		{`write {"path": "ids.tsv", "content": "1\tone\n2\ttwo\n"}`, "Wrote"},
 	})
 	if changed := p.sh("git diff --name-only HEAD powermode/task"); changed != "ids.tsv" {
 		t.Errorf("the branch changes %s", changed)
+	}
+}
+
+func TestAGuessRefusesOnceEvenAcrossAResume(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"code.c": numbered("int f%d() {}\n", 80)})
+	shorten := modeltest.Call{Tool: "write", Arguments: `{"path": "code.c", "content": "int f1() {}\n"}`}
+	var down atomic.Bool
+	down.Store(true)
+	p.serveAll(func(request modeltest.Request) modeltest.Reply {
+		switch last := request.Messages[len(request.Messages)-1]; {
+		case request.Role == "verifier":
+			return modeltest.Reply{Calls: []modeltest.Call{{Tool: "verdict", Arguments: `{"met": true, "reason": "Fine."}`}}}
+		case request.Role != "editor", strings.Contains(last, "Wrote"):
+			return modeltest.Reply{Text: "Done."}
+		case !strings.Contains(last, "79 of its 80 lines"):
+			return modeltest.Reply{Calls: []modeltest.Call{shorten, shorten}} // a repeat in the same step is no answer
+		case down.Load():
+			return modeltest.Reply{Fault: modeltest.Fault{Status: 401}}
+		}
+		return modeltest.Reply{Calls: []modeltest.Call{shorten}}
+	})
+	task := p.task("goal: Shorten it.\nverify: 'true'")
+	first := p.powermode("run", task)
+	down.Store(false)
+	r := p.finish(p.command("powermode", "resume", first.out), first.out)
+	last := ""
+	for _, request := range p.server.Requests() {
+		if request.Role == "editor" {
+			last = strings.Join(request.Messages, "\n")
+		}
+	}
+	if first.exit == 0 || r.exit != 0 || strings.Count(last, "would go") != 2 {
+		t.Fatalf("exits %d and %d, after\n%s\n%s", first.exit, r.exit, last, r.stderr)
+	}
+	p.sh("git branch -D powermode/task")
+	if r := p.powermode("run", task, "--replay", first.out); r.exit != 0 {
+		t.Errorf("the replay exits %d\n%s", r.exit, r.stderr)
 	}
 }
 

@@ -35,10 +35,16 @@ func revisionOf(name string, before, after []byte) revision {
 
 func linesOf(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
 
-// damage says how a revision takes what a tool added, masked or left out for the file's content, if it does.
-func (r revision) damage(mask func(string) string) error {
+// doubts lists the signs that a revision takes what a tool added or left out for the file's content, or leaves out
+// some itself. Each is a guess. Whole means a write, which unlike an edit need not quote what it removes.
+func (r revision) doubts(whole bool) []error {
 	added := r.added()
-	return cmp.Or(r.numbers(added), r.notes(added), r.masks(mask), r.cutLines(added), r.placeholders(added))
+	loss := r.placeholders(added, whole)
+	if whole {
+		loss = cmp.Or(r.cutEnd(), r.shrinks(), loss)
+	}
+	all := []error{r.numbers(added), r.notes(added), r.strayBytes(), r.cutLines(added), loss}
+	return slices.DeleteFunc(all, func(err error) bool { return err == nil })
 }
 
 // added lists the places in new of the lines that old lacks.
@@ -69,12 +75,17 @@ func unnumbered(line string) (number int, text string) {
 	return 0, line
 }
 
+func isNumbered(line string) bool {
+	number, _ := unnumbered(line)
+	return number > 0
+}
+
 // tableExtensions are those of files in which a number and a tab may well start each line.
 var tableExtensions = []string{"", ".tsv", ".tab", ".csv", ".txt", ".dat", ".out", ".golden", ".expected", ".sql"}
 
 // numbers finds a line under its own number, or new code that is numbered throughout.
 func (r revision) numbers(added []int) error {
-	refusal := errors.New("the text has read's line numbers in it; send it without them")
+	refusal := errors.New("the text seems to have read's line numbers, which are no part of the file")
 	inOrder, last := 0, 0
 	for _, i := range added {
 		number, text := unnumbered(r.new[i])
@@ -85,8 +96,8 @@ func (r revision) numbers(added []int) error {
 			inOrder, last = inOrder+1, number
 		}
 	}
-	hadNumbers := slices.ContainsFunc(r.old, func(line string) bool { number, _ := unnumbered(line); return number > 0 })
-	if inOrder > 1 && inOrder*10 >= len(added)*9 && !hadNumbers && !slices.Contains(tableExtensions, path.Ext(r.name)) {
+	table := slices.ContainsFunc(r.old, isNumbered) || slices.Contains(tableExtensions, path.Ext(r.name))
+	if inOrder > 1 && inOrder*10 >= len(added)*9 && !table {
 		return refusal
 	}
 	return nil
@@ -102,30 +113,34 @@ var toolNote = lazy.Regexp(`\[(` + strings.Join([]string{
 func (r revision) notes(added []int) error {
 	for _, i := range added {
 		if note := toolNote().FindString(r.new[i]); note != "" && !strings.Contains(r.before, note) {
-			return fmt.Errorf("%q is a tool's note for what it left out, and no content; %s", plain.Clip(note, 100), editInstead)
+			return fmt.Errorf("%q looks like a tool's note for what it left out", plain.Clip(note, 100))
 		}
 	}
 	return nil
 }
 
-const editInstead = "use edit on only the part that changes"
+func (r revision) gained(text string) bool {
+	return strings.Count(r.after, text) > strings.Count(r.before, text)
+}
 
-// masks finds the stand-ins for a secret, and for bytes that are not text.
-func (r revision) masks(mask func(string) string) error {
-	gained := func(text string) bool { return strings.Count(r.after, text) > strings.Count(r.before, text) }
-	if !utf8.ValidString(r.before) && gained("\uFFFD") {
-		return errors.New("\uFFFD stands for bytes that are not UTF-8, which would be lost; " + editInstead)
-	}
-	if mask(r.before) == r.before {
-		return nil
-	}
-	kept := setOf(r.new)
-	for _, line := range r.old {
-		if shown := mask(line); shown != line && !kept[line] && (kept[shown] || gained("***")) {
-			return errors.New("*** stands for a secret, which would be lost; " + editInstead)
-		}
+// strayBytes finds the stand-in for bytes that are not text.
+func (r revision) strayBytes() error {
+	if !utf8.ValidString(r.before) && r.gained("\uFFFD") {
+		return errors.New("\uFFFD stands for bytes that are not UTF-8, which would be lost")
 	}
 	return nil
+}
+
+// losesSecret finds the stand-in for a secret.
+func (r revision) losesSecret(mask func(string) string) bool {
+	if mask(r.before) == r.before {
+		return false
+	}
+	kept, stars := setOf(r.new), r.gained("***")
+	return slices.ContainsFunc(r.old, func(line string) bool {
+		shown := mask(line)
+		return shown != line && !kept[line] && (kept[shown] || stars)
+	})
 }
 
 // cutLines finds a long line that ends where read cut it.
@@ -138,7 +153,7 @@ func (r revision) cutLines(added []int) error {
 	}
 	for _, i := range added {
 		if number := shown[strings.TrimSuffix(r.new[i], "…")]; number > 0 {
-			return fmt.Errorf("line %d would lose the part that read left out; %s", number, editInstead)
+			return fmt.Errorf("line %d would lose the part that read left out", number)
 		}
 	}
 	return nil
@@ -162,34 +177,50 @@ func (r revision) cutEnd() error {
 	edge := r.old[max(0, shown-10):shown]
 	lost := slices.DeleteFunc(slices.Clone(edge), func(line string) bool { return kept[line] })
 	if 2*len(lost) < len(edge) && slices.ContainsFunc(r.old[shown:], func(line string) bool { return !seen[line] }) {
-		return fmt.Errorf("lines %d to %d, which one read leaves out, would be lost; %s", shown+1, len(r.old), editInstead)
+		return fmt.Errorf("lines %d to %d, which one read leaves out, would be lost", shown+1, len(r.old))
 	}
 	return nil
 }
 
-var (
-	commentText = lazy.Regexp(`^\s*(?:\{?/\*+|//+|#|<!--|--|;+|%|\(\*|[\[(<])\s*(.*?)\s*(?:\*/\}?|-->|\*\)|[\])>])?\s*$`)
-	elision     = lazy.Regexp(`(?i)^(\.\.\.|…)|(\.\.\.|…)$|\b(unchanged|unmodified|omitted|as before|as is|` +
-		`(remains?|stays?) the same|(rest|remainder) of (the )?(file|code|class|module|function|method|impl|test)\w*|` +
-		`(existing|remaining|other|previous) (code|functions|methods|tests|content))\b`)
-)
-
-// isPlaceholder reports whether a line is a short comment that may stand for lines that are not there.
-func isPlaceholder(line string) bool {
-	const mostWords = 12
-	text := strings.TrimSpace(line)
-	if match := commentText().FindStringSubmatch(line); match != nil && !strings.HasPrefix(text, "##") { // a heading
-		text = match[1]
-	} else if !strings.HasPrefix(text, "... ") && !strings.HasPrefix(text, "…") {
-		return false // a bare ... is Python, and ...x is JavaScript
+// shrinks finds a sizeable file that loses most of its lines, whatever stands in their place.
+func (r revision) shrinks() error {
+	const sizeable = 20
+	if len(r.old) < sizeable || 2*len(r.new) >= len(r.old) {
+		return nil
 	}
-	return len(strings.Fields(text)) <= mostWords && elision().MatchString(text)
+	spare, lost := map[string]int{}, 0
+	for _, line := range r.new {
+		spare[line]++
+	}
+	for _, line := range r.old {
+		if spare[line]--; spare[line] < 0 {
+			lost++
+		}
+	}
+	return fmt.Errorf("%d of its %d lines would go", lost, len(r.old))
 }
 
-// placeholders finds such a comment where the file has got shorter.
-func (r revision) placeholders(added []int) error {
+const commentStart = `(\{?/\*+|//+|#+|<!--|--|;+|%+|\(\*)`
+
+var (
+	// remark is a line that is blank, a comment, or only dots.
+	remark = lazy.Regexp(`^\s*(` + commentStart + `(\s|\.\.\.|…|$)|(\.\.\.|…)(\s|$)|$)`)
+	// elision is a comment that opens with dots.
+	elision = lazy.Regexp(`^\s*` + commentStart + `\s*(\.\.\.|…)`)
+)
+
+// placeholders finds a new comment where code has gone: one that opens with dots or, in a whole file, any that no new
+// line follows.
+func (r revision) placeholders(added []int, whole bool) error {
 	const mostComments, leastLost = 100, 2
-	comments := slices.DeleteFunc(slices.Clone(added), func(i int) bool { return !isPlaceholder(r.new[i]) })
+	var comments []int
+	added = slices.DeleteFunc(slices.Clone(added), func(i int) bool { return strings.TrimSpace(r.new[i]) == "" })
+	for n, i := range added {
+		last := n+1 == len(added) || added[n+1] > i+1
+		if elision().MatchString(r.new[i]) || whole && last && remark().MatchString(r.new[i]) {
+			comments = append(comments, i)
+		}
+	}
 	if len(comments) == 0 {
 		return nil
 	}
@@ -209,14 +240,25 @@ func (r revision) placeholders(added []int) error {
 		}
 		return i, end
 	}
+	oldCode, newCode := codeAbove(r.old), codeAbove(r.new)
 	for _, i := range comments[:min(len(comments), mostComments)] {
 		newFrom, oldFrom := tie(i, -1, -1)
 		newTo, oldTo := tie(i, +1, len(r.old))
-		missing := max(0, oldTo-oldFrom-1)
-		if lost := missing - (newTo - newFrom - 2); lost >= leastLost {
-			return fmt.Errorf("%q would take the place of about %d lines, and nothing fills them in; %s",
-				strings.TrimSpace(r.new[i]), lost, editInstead)
+		if lost := oldCode[oldTo] - oldCode[oldFrom+1] - (newCode[newTo] - newCode[newFrom+1]); lost >= leastLost {
+			return fmt.Errorf("%q would take the place of about %d lines, and nothing fills them in",
+				plain.Clip(strings.TrimSpace(r.new[i]), 100), lost)
 		}
 	}
 	return nil
+}
+
+// codeAbove counts, for each line and for the end, the earlier lines that are no remark.
+func codeAbove(lines []string) []int {
+	counts := make([]int, len(lines)+1)
+	for i, line := range lines {
+		if counts[i+1] = counts[i]; !remark().MatchString(line) {
+			counts[i+1]++
+		}
+	}
+	return counts
 }

@@ -65,7 +65,9 @@ func edit(ctx context.Context, w *Workspace, args editArgs) (Result, error) {
 	}
 	after, places, err := applyEdits(before, edits)
 	if err == nil {
-		err = revisionOf(name, before, after).damage(w.Logs.Secrets.Mask)
+		const advice = "quote only the part that changes, and give its new text in full"
+		r := revisionOf(name, before, after)
+		result.Metadata, err = r.refusal(ctx, w.Logs.Secrets.Mask, r.doubts(false), advice)
 	}
 	if err != nil {
 		return result, fmt.Errorf("%s is unchanged: %w", args.Path, err)
@@ -93,11 +95,13 @@ func applyEdits(data []byte, edits []match.Edit) (edited []byte, places []string
 		return nil, nil, err
 	}
 	body := strings.TrimPrefix(text, "\uFEFF")
-	mark := text[:len(text)-len(body)]
+	mark, original := text[:len(text)-len(body)], body
 	for i, edit := range edits {
 		result, err := match.Apply(body, edit)
-		if bare, numbered := withoutNumbers(edit); err != nil && numbered {
-			result, err = match.Apply(body, bare)
+		// The numbers may be from before the call's earlier replacements.
+		numbered := err != nil && (quotesLines(body, edit.Old) || quotesLines(original, edit.Old))
+		if numbered {
+			result, err = match.Apply(body, withoutNumbers(edit))
 		}
 		if err != nil && len(edits) > 1 {
 			err = fmt.Errorf("replacement %d of %d: %w", i+1, len(edits), err)
@@ -112,6 +116,9 @@ func applyEdits(data []byte, edits []match.Edit) (edited []byte, places []string
 		if result.Differed != "" {
 			place += " (" + result.Differed + " differed)"
 		}
+		if numbered {
+			place += " (read's line numbers were taken out)"
+		}
 		body, places = result.Text, append(places, place)
 	}
 	if edited, err = codec.NewEncoder().Bytes([]byte(mark + body)); err != nil {
@@ -120,19 +127,43 @@ func applyEdits(data []byte, edits []match.Edit) (edited []byte, places []string
 	return edited, places, nil
 }
 
-// withoutNumbers takes read's line numbers out of an edit, if every line of its old text has one.
-func withoutNumbers(edit match.Edit) (bare match.Edit, numbered bool) {
-	strip := func(text string) (stripped string, all bool) {
-		var out strings.Builder
-		all = true
-		for line := range strings.Lines(text) {
-			number, rest := unnumbered(line)
-			out.WriteString(rest)
-			all = all && number > 0
-		}
-		return out.String(), all
+// quotesLines reports whether old is a run of a text's lines, each under its own number. The last may stop short.
+func quotesLines(text, old string) bool {
+	quoted := linesOf(old)
+	first, _ := unnumbered(quoted[0])
+	if first == 0 {
+		return false
 	}
-	edit.New, _ = strip(edit.New)
-	edit.Old, numbered = strip(edit.Old)
-	return edit, numbered
+	at := 0
+	for line := range strings.Lines(text) {
+		if at++; at < first {
+			continue
+		}
+		number, rest := unnumbered(quoted[0])
+		if number != at || !strings.HasPrefix(strings.TrimSpace(line), strings.TrimSpace(rest)) {
+			return false
+		}
+		if quoted = quoted[1:]; len(quoted) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// withoutNumbers takes read's line numbers out of an edit. Rows that start with a number of their own keep that.
+func withoutNumbers(edit match.Edit) match.Edit {
+	var old, replacement strings.Builder
+	table := false
+	for line := range strings.Lines(edit.Old) {
+		_, rest := unnumbered(line)
+		old.WriteString(rest)
+		table = table || isNumbered(rest)
+	}
+	for line := range strings.Lines(edit.New) {
+		if _, rest := unnumbered(line); !table || isNumbered(rest) {
+			line = rest
+		}
+		replacement.WriteString(line)
+	}
+	return match.Edit{Old: old.String(), New: replacement.String()}
 }

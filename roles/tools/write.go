@@ -2,7 +2,6 @@ package tools
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +35,8 @@ func write(ctx context.Context, w *Workspace, args writeArgs) (Result, error) {
 	}
 	after := inStyleOf(before, args.Content)
 	r := revisionOf(name, before, after)
-	if err := cmp.Or(r.damage(w.Logs.Secrets.Mask), r.cutEnd()); err != nil {
+	const advice = "use edit on only the part that changes"
+	if result.Metadata, err = r.refusal(ctx, w.Logs.Secrets.Mask, r.doubts(true), advice); err != nil {
 		return result, fmt.Errorf("%s was not written: %w", args.Path, err)
 	}
 	if !w.exists(name) {
