@@ -9,7 +9,8 @@ type Usage struct {
 	CacheWrite int `json:"cacheWrite"`
 	// CostUSD is nil when the price is unknown.
 	CostUSD *float64 `json:"costUSD"`
-	// Estimated means that some of the tokens were reckoned from bytes, because the provider did not report them.
+	// Estimated means that some of the tokens were reckoned from bytes or taken at their worst case, for want of
+	// the provider's count.
 	Estimated bool `json:"estimated,omitempty"`
 }
 
