@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 
 	"powermode/internal/config"
 	"powermode/internal/gitrepo"
@@ -81,26 +83,72 @@ func (p *Plan) configAt(ctx context.Context, commit gitrepo.Hash) (*config.Confi
 }
 
 // asBeforeReview returns a task as its file had it before the change that it reviews. Any other task, or one whose
-// file is new, stays as it is.
+// file is the user's own, stays as it is.
 func (p *Plan) asBeforeReview(ctx context.Context, task, overrides config.Task) (config.Task, error) {
 	if task.File == "" {
-		return task, nil
-	}
-	// The change may have put a symlink in the file's place.
-	dir := p.Repo.Relative(filepath.Dir(task.File))
-	name := filepath.Join(dir, filepath.Base(task.File))
-	if dir == "" || !p.Start.Tracks(name) {
 		return task, nil
 	}
 	commit := p.beforeReview(ctx, config.Merge(task, overrides))
 	if commit.IsZero() {
 		return task, nil
 	}
+	name := p.trackedName(task.File)
+	if name == "" {
+		return task, nil
+	}
 	content, err := p.Repo.FileAt(ctx, commit, name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return task, nil
+		return task, fmt.Errorf("%s: a review goes by its task as that was before the change, and %.12s has no %s; "+
+			"merge the task first, or run a copy from outside the repository", task.File, commit, name)
 	} else if err != nil {
 		return task, err
 	}
+	if err := p.checkNoneRemoved(ctx, commit, filepath.Dir(task.File), filepath.Dir(name)); err != nil {
+		return task, err
+	}
 	return config.ParseTask(task.File, content)
+}
+
+// trackedName returns a path's name in the repository, or "" if git tracks nothing on its way. It follows no symlink
+// that git tracks, since the change may have put that there.
+func (p *Plan) trackedName(path string) string {
+	at := "/"
+	if !filepath.IsAbs(path) {
+		at, _ = filepath.EvalSymlinks(p.workDir) // the file was read from there
+	}
+	const mostLinks = 40
+	for rest, hops := strings.Split(path, "/"), 0; len(rest) > 0 && hops <= mostLinks; {
+		next := filepath.Join(at, rest[0])
+		rest = rest[1:]
+		if name, inside := strings.CutPrefix(next, p.Repo.Root+"/"); inside && p.Start.Tracks(name) {
+			return filepath.Join(name, filepath.Join(rest...))
+		}
+		target, err := os.Readlink(next)
+		if err != nil {
+			at = next
+			continue
+		}
+		if filepath.IsAbs(target) {
+			at = "/"
+		}
+		rest, hops = append(strings.Split(target, "/"), rest...), hops+1
+	}
+	return ""
+}
+
+// checkNoneRemoved refuses a folder of tasks, which the repository knows as dir, if the change takes one out of it.
+func (p *Plan) checkNoneRemoved(ctx context.Context, commit gitrepo.Hash, folder, dir string) error {
+	if !slices.ContainsFunc(p.options.TaskFiles, func(given string) bool { return filepath.Clean(given) == folder }) {
+		return nil
+	}
+	changed, err := p.Repo.PathsSince(ctx, commit, p.Start.Tree)
+	dirs := []string{dir, p.Repo.Relative(folder)}
+	for _, name := range changed {
+		if base := filepath.Base(name); slices.Contains(dirs, filepath.Dir(name)) && isTaskInFolder(base) {
+			if info, err := os.Stat(filepath.Join(folder, base)); err != nil || info.IsDir() {
+				return fmt.Errorf("the change under review removes the task %s; name the task files to run without it", name)
+			}
+		}
+	}
+	return err
 }

@@ -53,16 +53,18 @@ func taskFilesAt(path string) ([]string, error) {
 	}
 	var files []string
 	for _, entry := range entries {
-		name := entry.Name()
-		passedOver := entry.IsDir() || strings.HasPrefix(name, ".") || strings.EqualFold(name, "README.md")
-		if config.IsTaskFile(name) && !passedOver {
-			files = append(files, filepath.Join(path, name))
+		if !entry.IsDir() && isTaskInFolder(entry.Name()) {
+			files = append(files, filepath.Join(path, entry.Name()))
 		}
 	}
 	if len(files) == 0 {
 		return nil, fmt.Errorf("%s holds no task; add a .yaml or .md file", path)
 	}
 	return files, nil
+}
+
+func isTaskInFolder(name string) bool {
+	return config.IsTaskFile(name) && !strings.HasPrefix(name, ".") && !strings.EqualFold(name, "README.md")
 }
 
 // complete fills in a task's defaults, and checks the result.

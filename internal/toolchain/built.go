@@ -34,7 +34,7 @@ func IsBuiltFile(root, name string, tracked []string) bool {
 		return false
 	case known.Sandbox.BuiltFiles.Match(name) || known.Packages.Locks.Match(name) || known.Caches.Installs.Match(name):
 		return true
-	case isSource(name):
+	case IsSource(name):
 		return hasOriginal(name, tracked) || saysGenerated(startOf(filepath.Join(root, name)))
 	}
 	info, err := os.Stat(filepath.Join(root, name))
@@ -45,7 +45,8 @@ func IsBuiltFile(root, name string, tracked []string) bool {
 	return hasPrefix(start, "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe") // a compiled program of Linux or macOS
 }
 
-func isSource(name string) bool { return slices.Contains(Known().Extensions, path.Ext(name)) }
+// IsSource reports whether a file is in a known language.
+func IsSource(name string) bool { return slices.Contains(Known().Extensions, path.Ext(name)) }
 
 // hasOriginal finds a.ts for a.js, a.pyx for a.c, and config.h.in for config.h.
 func hasOriginal(name string, tracked []string) bool {
@@ -53,7 +54,7 @@ func hasOriginal(name string, tracked []string) bool {
 	at, _ := slices.BinarySearch(tracked, stem+".")
 	for ; at < len(tracked) && strings.HasPrefix(tracked[at], stem+"."); at++ {
 		rest := tracked[at][len(stem):]
-		if tracked[at] == name+".in" || in(rest, ".pyx .y .l .proto .coffee") || rest == path.Ext(rest) && isSource(rest) {
+		if tracked[at] == name+".in" || in(rest, ".pyx .y .l .proto .coffee") || rest == path.Ext(rest) && IsSource(rest) {
 			return true
 		}
 	}

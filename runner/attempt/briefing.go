@@ -6,11 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"powermode/internal/checks"
 	"powermode/internal/gitrepo"
+	"powermode/internal/paths"
 	"powermode/internal/plain"
 	"powermode/internal/session"
+	"powermode/internal/toolchain"
 	"powermode/runner/prove"
 )
 
@@ -88,9 +91,7 @@ func (a *Attempt) showDiff(ctx context.Context, change *gitrepo.Change) (string,
 	if change.Empty() {
 		return section("Diff", "None: nothing was changed."), nil
 	}
-	diff, err := a.Repo.Diff(ctx, change)
-	hidden := slices.DeleteFunc(change.Paths(), func(path string) bool { return !a.config.Context.Ignore.Match(path) })
-	patch := withoutFiles(diff.Patch, hidden)
+	patch, err := a.readablePatch(ctx, change)
 	if err != nil || len(patch) <= limit {
 		return section("Diff", plain.Text(string(patch))), err
 	}
@@ -100,25 +101,69 @@ func (a *Attempt) showDiff(ctx context.Context, change *gitrepo.Change) (string,
 		shown, checks.LogPrefix+log, 1+strings.Count(shown, "\n"), plain.List(change.Paths(), 4000))), err
 }
 
-// withoutFiles leaves only the headers of a patch's sections on paths.
-func withoutFiles(patch []byte, paths []string) (kept []byte) {
-	if len(paths) == 0 {
-		return patch
+// readablePatch is a change as a model reads it. Only context.ignore hides text: nothing in the change itself can.
+func (a *Attempt) readablePatch(ctx context.Context, change *gitrepo.Change) (patch []byte, err error) {
+	diff, err := a.Repo.Diff(ctx, change)
+	if err != nil {
+		return nil, err
 	}
-	hidden := false
-	for line := range bytes.Lines(patch) {
-		if header, ok := strings.CutPrefix(string(line), "diff --git "); ok {
-			// Git quotes some names, and those are left out unread.
-			hidden = strings.Contains(header, `"`) || slices.ContainsFunc(paths, func(path string) bool {
-				return strings.HasPrefix(header, "a/"+path+" ") || strings.HasSuffix(header, " b/"+path+"\n")
-			})
-			kept = append(kept, line...)
-			if hidden {
-				kept = append(kept, "[hidden by context.ignore]\n"...)
+	files, hidden := gitrepo.SplitPatch(diff.Patch), a.config.Context.Ignore.Match
+	for _, again := range []struct {
+		picks  func(gitrepo.FilePatch) bool
+		asText bool
+	}{
+		{func(file gitrepo.FilePatch) bool { return hidden(file.From) != hidden(file.To) }, false},
+		{func(file gitrepo.FilePatch) bool { return file.Binary && a.isTextWithNUL(change, file) }, true},
+	} {
+		var names []string
+		for _, file := range files {
+			if again.picks(file) {
+				names = append(names, file.From, file.To)
 			}
-		} else if !hidden {
-			kept = append(kept, line...)
+		}
+		apart, err := a.Repo.DiffApart(ctx, change, slices.Compact(names), again.asText)
+		if err != nil {
+			return nil, err
+		}
+		redone := paths.Set(names)
+		files = append(slices.DeleteFunc(files, func(file gitrepo.FilePatch) bool { return redone[file.To] }), apart...)
+	}
+	for _, file := range files {
+		if hidden(file.To) {
+			header, _, _ := bytes.Cut(file.Text, []byte("\n"))
+			file.Text = fmt.Appendf(nil, "%s\n[hidden by context.ignore]\n", header)
+		}
+		patch = append(patch, file.Text...)
+	}
+	return showControls(patch), nil
+}
+
+// isTextWithNUL reports whether git takes a file for binary by a NUL, though it is source, was text, or is mostly text.
+func (a *Attempt) isTextWithNUL(change *gitrepo.Change, file gitrepo.FilePatch) bool {
+	before, _ := a.Repo.Blob(change.Base, file.From) // a new file has none
+	after, _ := a.Repo.Blob(change.Tree, file.To)
+	hadNUL := bytes.IndexByte(before, 0) >= 0
+	if len(after) == 0 || !hadNUL && bytes.IndexByte(after, 0) < 0 {
+		return false
+	}
+	if len(before) > 0 && !hadNUL || toolchain.IsSource(file.To) || bytes.HasPrefix(after, []byte("#!")) {
+		return true
+	}
+	odd := 0
+	for _, r := range string(after) {
+		if r == utf8.RuneError || r < '\t' {
+			odd++
 		}
 	}
-	return kept
+	return odd <= max(1, len(after)/10)
+}
+
+// showControls puts a picture, such as ␀, for each control character. Dropping one could turn code into a comment.
+func showControls(patch []byte) []byte {
+	return bytes.Map(func(r rune) rune {
+		if r < ' ' && r != '\n' && r != '\t' {
+			return '␀' + r
+		}
+		return r
+	}, bytes.ReplaceAll(patch, []byte("\r\n"), []byte("\n")))
 }
