@@ -43,7 +43,7 @@ func findHidden(o Options) *hiddenFiles {
 	for _, name := range h.registryFiles {
 		found.AddRegistry(filepath.Join(o.Repo, name))
 	}
-	h.reach = newReach(o, found.Needed, h.dependencies)
+	h.reach = newReach(o, found.Needed, h.scan)
 	if o.Kind != None {
 		h.hideUnneeded()
 	}

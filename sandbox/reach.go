@@ -35,6 +35,8 @@ type reach struct {
 	links map[string]string
 	// strays lie in open folders, and are no part of a toolchain.
 	strays []string
+	// packages lists the dependencies that lie outside the checkout, and that its own only point to.
+	packages []string
 	// work lists the folders that only the operator can open whole.
 	work []string
 }
@@ -54,8 +56,8 @@ func ParseReadable(given string) (string, error) {
 	return path, nil
 }
 
-// newReach is given the paths that settings name, and the ignored folders that hold dependencies.
-func newReach(o Options, named, dependencies []string) *reach {
+// newReach is given the paths that settings name, and what the checkout holds.
+func newReach(o Options, named []string, checkout scan) *reach {
 	temporary := o.temporaryFolders()
 	r := &reach{options: o, temporary: temporary, links: map[string]string{}}
 	r.writable, r.work = o.userFolders(), append(o.workFolders(), temporary...)
@@ -67,8 +69,10 @@ func newReach(o Options, named, dependencies []string) *reach {
 	for _, dir := range o.GitDirs {
 		r.need(appendAlternates(nil, filepath.Join(dir, "objects"))...)
 	}
-	r.need(dependencies...)
-	r.needPrograms(dependencies)
+	r.need(checkout.dependencies...)
+	r.needPrograms(checkout.dependencies)
+	r.needPackages(checkout.linked)
+	r.hideSecretsInOpened()
 	r.keepAliases()
 	r.open = slices.DeleteFunc(r.open, func(path string) bool { return slices.Contains(temporary, path) })
 	shown := r.shown()

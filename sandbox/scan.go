@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"powermode/internal/paths"
+	"powermode/internal/secrets"
 	"powermode/internal/toolchain"
 )
 
@@ -23,8 +24,10 @@ type scan struct {
 	// private lists what git ignores, dependencies and build output aside, and registryFiles the package managers'
 	// ignored settings. Both are relative to the checkout, and private is sorted.
 	private, registryFiles []string
-	// dependencies are the ignored folders of installed packages.
-	dependencies []string
+	// loose lists, sorted, the ignored files that look built but lie in none of the built folders. Both are relative.
+	loose, built []string
+	// dependencies are the ignored folders of installed packages, and linked the packages that they point to.
+	dependencies, linked []string
 	// gitDirs are those of submodules that keep their own.
 	gitDirs []string
 	// foreign means that another user or group owns part of the checkout.
@@ -51,6 +54,7 @@ func (o Options) scan() scan {
 	s.visit("")
 	_ = s.workers.Wait() // none fails
 	slices.Sort(s.found.private)
+	slices.Sort(s.found.loose)
 	s.found.foreign = s.foreign.Load()
 	return s.found
 }
@@ -67,7 +71,7 @@ func (s *scanner) visit(dir string) {
 			s.addGitDir(name, entry)
 		case !tracked:
 			const mostEntries = 1000
-			s.add(&s.found.private, s.privateIn(name, entry, new(mostEntries))...)
+			s.add(&s.found.private, s.privateIn(name, entry, false, new(mostEntries))...)
 		case entry.IsDir():
 			below := func() error { s.visit(name + "/"); return nil }
 			if !s.workers.TryGo(below) {
@@ -81,8 +85,8 @@ func (s *scanner) visit(dir string) {
 }
 
 // privateIn lists what is private at or below an ignored path: the path itself, if all is. It looks at no more
-// entries than are left, and the rest count as private.
-func (s *scanner) privateIn(name string, entry fs.DirEntry, left *int) (private []string) {
+// entries than are left, and the rest count as private. A nested path lies in a folder with nothing tracked.
+func (s *scanner) privateIn(name string, entry fs.DirEntry, nested bool, left *int) (private []string) {
 	path := filepath.Join(s.Repo, name)
 	isLink := entry.Type() == fs.ModeSymlink
 	switch {
@@ -94,15 +98,20 @@ func (s *scanner) privateIn(name string, entry fs.DirEntry, left *int) (private 
 		} else if !toolchain.IsBuiltFile(s.Repo, name, s.Tracked) {
 			return []string{name}
 		}
+		s.add(&s.found.loose, name)
 		return nil
-	case toolchain.IsBuiltFolder(path):
+	case toolchain.IsBuiltFolder(path, nested):
+		s.add(&s.found.built, name)
+		deep := true
 		if toolchain.IsDependency(name) || toolchain.Known().Packages.Installed.Match(path) {
 			s.add(&s.found.dependencies, path)
+			s.add(&s.found.linked, toolchain.Linked(path)...)
+			deep = false
 		}
 		if isLink {
 			return nil
 		}
-		return s.secretsIn(name)
+		return s.secretsIn(name, deep)
 	case isLink: // its target decides
 		return nil
 	case *left <= 0 && !holdsAny(name, s.Pinned) || holds(path, ".git"):
@@ -113,7 +122,7 @@ func (s *scanner) privateIn(name string, entry fs.DirEntry, left *int) (private 
 		inner := name + "/" + entry.Name()
 		found := []string{inner}
 		if *left--; *left > 0 || s.hidden[inner] || entry.IsDir() {
-			found = s.privateIn(inner, entry, left)
+			found = s.privateIn(inner, entry, true, left)
 		}
 		private, whole = append(private, found...), whole && slices.Contains(found, inner)
 	}
@@ -123,17 +132,52 @@ func (s *scanner) privateIn(name string, entry fs.DirEntry, left *int) (private 
 	return private
 }
 
-// secretsIn goes one level into a built folder, which finds dist/.env without a walk of all the dependencies.
-func (s *scanner) secretsIn(dir string) (private []string) {
-	for _, entry := range s.read(dir) {
-		name := dir + "/" + entry.Name()
+// secretsIn looks at the top of a built folder, and if deep a little further, but never walks all of a large one.
+func (s *scanner) secretsIn(dir string, deep bool) (private []string) {
+	entries := s.read(dir)
+	for _, entry := range entries {
 		if entry.Name() == ".git" {
-			s.addGitDir(name, entry)
-		} else if toolchain.IsSecretFile(name) && !s.hidden[name] && isFile(filepath.Join(s.Repo, name)) {
+			s.addGitDir(dir+"/.git", entry)
+		}
+	}
+	mostFolders := 0
+	if deep {
+		mostFolders = 32
+	}
+	found, read := secretsNear(filepath.Join(s.Repo, dir), entries, mostFolders)
+	s.add(&s.found.folders, read...)
+	for _, path := range found {
+		if name := path[len(s.Repo)+1:]; !s.hidden[name] && toolchain.IsSecretFile(name) {
 			private = append(private, name)
 		}
 	}
 	return private
+}
+
+// secretsNear lists the .env files and keys among a folder's entries, and in the nearest of the folders below it,
+// which it also returns. It stays out of dependencies, and reads only the start of a large folder.
+func secretsNear(dir string, entries []fs.DirEntry, mostFolders int) (found, read []string) {
+	const mostEntries = 256
+	for next := 0; ; next++ {
+		for _, entry := range entries {
+			switch name := entry.Name(); {
+			case entry.IsDir():
+				if len(read) < mostFolders && name != ".git" && !toolchain.IsDependency(name) {
+					read = append(read, filepath.Join(dir, name))
+				}
+			case secrets.IsFile(name) && isFile(filepath.Join(dir, name)):
+				found = append(found, filepath.Join(dir, name))
+			}
+		}
+		if next == len(read) {
+			return found, read
+		}
+		dir, entries = read[next], nil
+		if folder, err := os.Open(dir); err == nil {
+			entries, _ = folder.ReadDir(mostEntries) // nor can a command read it
+			folder.Close()
+		}
+	}
 }
 
 func (s *scanner) read(dir string) []fs.DirEntry {

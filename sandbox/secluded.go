@@ -8,13 +8,14 @@ import (
 
 	"powermode/internal/paths"
 	"powermode/internal/tempdir"
+	"powermode/internal/toolchain"
 )
 
 // Secluded is a workspace that can say what it keeps private.
 type Secluded interface {
 	Workspace
-	// Private reports whether a path of the checkout is ignored, and is neither a dependency nor build output.
-	// It stays so if commands may read it.
+	// Private reports whether a path of the checkout is ignored, and is neither a dependency nor source in a folder of
+	// build output. It stays so if commands may read it.
 	Private(name string) bool
 	// Unreadable returns the host's path that an absolute one in a view stands for, if that exists, commands cannot
 	// read it, and Limits.Readable would let them. Otherwise it returns "".
@@ -22,7 +23,12 @@ type Secluded interface {
 }
 
 func (l *loginWorkspace) Private(name string) bool {
-	return paths.WithinAny(name, l.hidden.private) || slices.Contains(l.hidden.registryFiles, name)
+	if _, loose := slices.BinarySearch(l.hidden.loose, name); loose || paths.WithinAny(name, l.hidden.private) {
+		return true
+	}
+	// Data that was among the build output before the task may be anything.
+	return !toolchain.IsSource(name) && !toolchain.InPackage(name) && paths.WithinAny(name, l.hidden.built) &&
+		isFile(filepath.Join(l.options.Repo, name))
 }
 
 func (l *loginWorkspace) Unreadable(seen string) string {
@@ -49,13 +55,13 @@ func (c *privateCopy) hostPath(seen string) string {
 	return seen
 }
 
-// linkNeighbours lets ../other lead from a copy of the checkout in dir to a neighbour that the operator has allowed.
+// linkNeighbours lets ../other lead from a copy of the checkout in dir to a neighbour that is allowed, or a dependency.
 func linkNeighbours(o Options, hidden *hiddenFiles, dir string) error {
-	parent := filepath.Dir(o.Repo)
+	parent, open := filepath.Dir(o.Repo), slices.Concat(hidden.allowed, hidden.packages)
 	entries, _ := os.ReadDir(parent) // nor can a command read it
 	for _, entry := range entries {
 		path := filepath.Join(parent, entry.Name())
-		if path != o.Repo && (paths.WithinAny(path, hidden.allowed) || holdsAny(path, hidden.allowed)) {
+		if path != o.Repo && (paths.WithinAny(path, open) || holdsAny(path, open)) {
 			if err := os.Symlink(path, filepath.Join(dir, entry.Name())); err != nil {
 				return err
 			}

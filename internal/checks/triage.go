@@ -49,6 +49,7 @@ func wordsOf(text string) []string {
 
 var notFoundWords = []string{
 	"no such file", "not found", "cannot open", "can't open", "cannot find", "could not find", "no rule to make",
+	"no matching files", "could not resolve", "failed to resolve",
 }
 
 func hiddenFile(check session.Check, around Surroundings) string {
@@ -71,7 +72,9 @@ func soughtIn(line string) []string {
 		failed = failed || strings.Contains(strings.ToLower(line), strings.ToLower(phrase))
 		for i, word := range words {
 			if strings.Contains(line, phrase+" '"+word+"'") {
-				words[i] += extension
+				module := strings.ReplaceAll(word, ".", "/")
+				words[i] = module + extension
+				words = append(words, module+"/")
 			}
 		}
 	}

@@ -35,17 +35,21 @@ var label = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(strings.Join([]string{
 		`://[^\s/:@]*:([^\s/]+)@`,
 		`https?://([\w-]{20,})@`,
+		`:(\S+)@(?:tcp[46]?|unix|cloudsql)\(`,
+		`(?i:jdbc:oracle:)\w+:[^\s/@]+/(\S+)@`,
+		`[?&]code=([\w%+/=-]{20,})`,
 		`(?i:authorization: *\w+ +|(?:-token|api-key): *)([^\s'"]+)`,
 		`Bearer +([\w.~+/=-]{20,})`,
 		`(?:` + secretField + `|(?i:[;?&] ?(?:pwd|sig|key)))=([^\s;&'"$][^\s;&'"]*)`,
 		secretField + `" *: *"([^"$-][^"]*)`,
 		`(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})`,
+		`\.office(?:365)?\.com/webhook\w*/([\w@/-]{20,})`,
 		`PRIVATE KEY-----([^-]+)-----END`,
 	}, "|"))
 })
 
 // labelParts are such that every match of label holds one. They spare most runs the time that it takes.
-var labelParts = []string{"@", "authorization", "bearer", "pass", "pwd", "token", "secret", "sig", "key", "hooks"}
+var labelParts = strings.Fields("@ authorization bearer pass pwd token secret sig key hook code=")
 
 func labelled(value string) (found []string) {
 	lower := strings.ToLower(value)

@@ -53,6 +53,8 @@ func TestPlainlyNamedVariablesThatHoldSecrets(t *testing.T) {
 		"Endpoint=sb://bus.invalid/;SharedAccessKeyName=root;SharedAccessKey=" + random + "=",
 		"Server=db;Uid=me;Pwd=" + random, "https://blob.invalid/c?sv=1&sig=" + random, "https://maps.invalid/?key=" + random,
 		`{"user": "me", "clientSecret": "` + random + `"}`, "https://hooks.slack.com/services/T0/B0/" + random,
+		"me:" + random + "@tcp(h:3306)/db", "jdbc:oracle:thin:scott/" + random + "@h", "https://f.invalid/api?code=" + random,
+		"https://a.webhook.office.com/webhookb2/1-2@3-4/IncomingWebhook/" + random + "/5-6",
 	} {
 		s := Find([]string{"PLAIN=" + value})
 		if masked := s.Mask(value); len(s.Environ()) > 0 || strings.Contains(strings.ToLower(masked), "canary") {
@@ -62,6 +64,7 @@ func TestPlainlyNamedVariablesThatHoldSecrets(t *testing.T) {
 	for _, value := range []string{
 		"pk_live_" + random, "npm_config_update_notifier", "sk-learn-upgrade-to-version-2", "/opt/hf_transfer_downloads/bin",
 		"-Dsonar.projectKey=a-project-of-ours", "ASIA_PACIFIC_SOUTH_EAST_1", "eyJhIjoiYmFzZTY0IG9mIEpTT04ifQ", random,
+		"me@tcp(h:3306)/db", "jdbc:oracle:thin:@//h:1521/db", "https://shop.invalid/?code=NL",
 	} {
 		if withheld := Find([]string{"PLAIN=" + value}).Withheld(); len(withheld) > 0 {
 			t.Errorf("%s is withheld", value)

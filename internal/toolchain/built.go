@@ -18,12 +18,30 @@ func named(names string) (marks Marks) {
 	return marks
 }
 
-// IsBuiltFolder reports whether an ignored folder of this machine holds dependencies or build output.
-func IsBuiltFolder(dir string) bool {
-	known := Known()
-	return IsDependency(filepath.Base(dir)) || known.Caches.Installs.Match(dir) ||
-		known.Sandbox.BuiltFolders.Match(dir) || known.Packages.Installed.Match(dir)
+// holding marks folders by a path in them.
+func holding(paths string) (marks Marks) {
+	for path := range strings.FieldsSeq(paths) {
+		marks = append(marks, Marks{{Holds: path}}...)
+	}
+	return marks
 }
+
+// IsBuiltFolder reports whether an ignored folder of this machine holds dependencies or build output. If it is nested
+// in a private one, a name such as lib tells nothing.
+func IsBuiltFolder(dir string, nested bool) bool {
+	known := Known()
+	if known.Caches.Installs.Match(dir) || known.Packages.Installed.Match(dir) || IsInstalled(filepath.Base(dir)) {
+		return true
+	}
+	marks := known.Sandbox.BuiltFolders
+	if nested {
+		marks = slices.DeleteFunc(slices.Clone(marks), func(mark struct{ Name, Holds string }) bool { return mark.Holds == "" })
+	}
+	return marks.Match(dir)
+}
+
+// InPackage reports whether a file belongs to a dependency, and does not just lie beside them as vendor/.env does.
+func InPackage(name string) bool { return IsDependency(path.Dir(path.Dir(name))) }
 
 // IsBuiltFile reports whether an ignored file of the checkout at root is a build's output. Source is, if it says so or
 // has a tracked original beside it; settings are often source too, as local_settings.py is.

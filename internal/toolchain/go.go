@@ -63,6 +63,7 @@ func init() {
 
 			Registries: []string{".config/go/env"}, Withheld: []string{"GOTMPDIR"},
 			CacheVariables: []string{"GOPATH", "GOMODCACHE", "GOCACHE"}, ReadVariables: []string{"GOROOT"},
+			BesideBin: []string{"go.env"}, Checkouts: Marks{{Holds: "pkg/tool"}},
 			Moved: map[string]string{"go": "GOPATH", "go/pkg/mod": "GOMODCACHE"},
 			Own:   []string{".config/go", "go", "go/pkg", "go/pkg/mod"},
 			// Go unpacks what it needs from the downloads.

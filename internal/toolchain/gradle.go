@@ -15,6 +15,7 @@ func init() {
 			Home:         strings.Fields(".gradle .konan .android/cache Android/Sdk"),
 			BuiltFolders: named(".gradle .kotlin"),
 
+			Secrets:    strings.Fields(".gradle/init.d .gradle/init.gradle .gradle/init.gradle.kts .gradle/gradle.properties?*"),
 			Registries: []string{".gradle/gradle.properties"}, CacheVariables: []string{"GRADLE_USER_HOME"},
 			Moved: map[string]string{".gradle": "GRADLE_USER_HOME"}, Own: []string{".gradle"},
 			Fresh:     []string{".gradle/daemon", ".gradle/native", ".gradle/.tmp"},

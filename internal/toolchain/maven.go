@@ -49,7 +49,8 @@ func init() {
 			Readers: map[string]func(string) Settings{"pom.xml": readPOM},
 		},
 		Sandbox: Sandbox{
-			Registries: []string{".m2/settings.xml", ".m2/settings-security.xml"},
+			Secrets:    []string{".m2/settings*.xml?*", ".m2/*.bak"},
+			Registries: []string{".m2/settings.xml", ".m2/settings?*.xml"},
 			Downloads:  map[string][]string{".m2/wrapper": {"mvnw"}},
 		},
 	})

@@ -107,6 +107,8 @@ func init() {
 			Fresh:       []string{".npm", ".yarn", ".local/share/pnpm/store"},
 			Kept:        []string{".cache/ms-playwright", ".cache/puppeteer", ".cache/Cypress", ".cache/node"},
 			PathFolders: Marks{{Name: ".bin"}},
+			Linked:      linkedNode,
+			Checkouts:   Marks{{Holds: "nvm.sh"}},
 		},
 	})
 }

@@ -87,7 +87,7 @@ func IsDependency(name string) bool {
 }
 
 // IsSecretFile reports whether a path marks a file as a .env file or a key, and as no dependency's.
-func IsSecretFile(name string) bool { return secrets.IsFile(name) && !IsDependency(name) }
+func IsSecretFile(name string) bool { return secrets.IsFile(name) && !InPackage(name) }
 
 // isSample reports whether a path lies where a manifest is data.
 func isSample(name string) bool {

@@ -39,7 +39,7 @@ func init() {
 			Headings:  Patterns{`^(async )?def `},
 			Programs:  strings.Fields("python python3 pip pytest ruff mypy flake8 black tox uv poetry"),
 			NoProgram: Patterns{`python[\d.]*: No module named (\w+)$`},
-			Needed:    Globs{"*.py"}, NoModule: map[string]string{"No module named": ".py"},
+			Needed:    Globs{"*.py"}, NoModule: map[string]string{"No module named": ".py", "cannot import name": ".py"},
 		},
 		Caches: Caches{
 			Folders: []string{
@@ -92,7 +92,8 @@ func init() {
 				Marks{{Holds: "METADATA"}, {Holds: "conda-meta"}}...),
 			BuiltFiles: strings.Fields("*.pyc *.pyd *.pyi *.whl *.egg _version.py *_pb2.py *_pb2_grpc.py"),
 
-			Secrets:           []string{".pypirc", ".python_history", ".local/share/python_keyring"},
+			Secrets: strings.Fields(`.pypirc .python_history .local/share/python_keyring .local/share/uv/credentials
+				.virtualenvs/p*activate .virtualenvs/*/bin/postactivate .virtualenvs/*/bin/preactivate`),
 			Registries:        []string{".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/auth.toml"},
 			RegistryVariables: []string{"PIP_CONFIG_FILE", "UV_CONFIG_FILE"}, Env: []string{"PIP_NO_INPUT=1"},
 			CacheVariables: []string{"PIP_CACHE_DIR", "UV_CACHE_DIR"}, InstallVariables: []string{"VIRTUAL_ENV"},
@@ -104,6 +105,8 @@ func init() {
 			PathFiles:   Globs{"*.pth", "*.egg-link", "pyvenv.cfg", "direct_url.json", "*_editable_*.py"},
 			StaleFiles:  Globs{"*-pytest-*.pyc"}, // their tracebacks would quote the original
 			Adapt:       adaptPython,
+			Linked:      linkedPython,
+			Checkouts:   Marks{{Holds: "libexec/pyenv"}},
 		},
 	})
 }

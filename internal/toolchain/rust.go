@@ -70,6 +70,7 @@ func init() {
 		Sandbox: Sandbox{
 			Home: strings.Fields(".cargo .rustup .cache/sccache"),
 
+			Secrets:        []string{".cargo/credentials.toml?*", ".cargo/config.toml?*", ".cargo/*.bak"},
 			Registries:     []string{".cargo/config", ".cargo/config.toml", ".cargo/credentials", ".cargo/credentials.toml"},
 			CacheVariables: []string{"CARGO_HOME", "CARGO_TARGET_DIR"}, ReadVariables: []string{"RUSTUP_HOME"},
 			Moved: map[string]string{".cargo": "CARGO_HOME"}, Own: []string{".cargo", ".cargo/registry"},

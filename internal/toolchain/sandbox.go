@@ -12,7 +12,7 @@ type Sandbox struct {
 	BuiltFiles   Globs
 
 	// Secrets are hidden whole. Registries are settings, which are shown less their logins, as are the files that
-	// RegistryVariables name, and ignored files of the same names in the checkout.
+	// RegistryVariables name, and ignored files of the same names in the checkout. A path with a * is a pattern.
 	Secrets, Registries, RegistryVariables []string
 	// Env is set for every command, and Withheld is unset.
 	Env, Withheld []string
@@ -22,6 +22,10 @@ type Sandbox struct {
 	// ReadVariables name what it must be able to read, wherever that is, as it must what lies BesideBin on PATH.
 	// Each may hold a list.
 	ReadVariables, BesideBin []string
+	// Checkouts are the installations that git makes. Any other folder with a .git is somebody's project.
+	Checkouts Marks
+	// Linked lists the packages that a folder of dependencies only points to.
+	Linked func(dir string) []string
 	// Moved maps folders to the variables that can put them elsewhere.
 	Moved map[string]string
 	// AccountHome lists files that show that a project's tools use the account's home, whatever HOME says.

@@ -33,7 +33,7 @@ type Workspace struct {
 	Logs *checks.Logs
 	// Hidden matches what the model is never shown.
 	Hidden config.Globs
-	// Private, if set, knows the ignored files that are neither dependencies nor build output.
+	// Private, if set, knows the ignored files that no tool shows.
 	Private func(path string) bool
 	// BeforeChange, if set, holds the files as they were before a change under review. Instructions come from there.
 	BeforeChange *Workspace
@@ -171,7 +171,7 @@ func (w *Workspace) openFile(ctx context.Context, name string, flag int) (*os.Fi
 }
 
 // private reports whether a file is the user's own: one that git does not track, and that is a .env file, a key, or
-// neither a dependency nor build output.
+// Private.
 func (w *Workspace) private(ctx context.Context, name string) bool {
 	if !toolchain.IsSecretFile(name) && (w.Private == nil || !w.Private(name)) {
 		return false

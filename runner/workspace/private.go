@@ -9,7 +9,7 @@ import (
 	"powermode/internal/session"
 )
 
-// Private reports whether a path is one that git ignores, and is neither a dependency nor build output.
+// Private reports whether a path is one that git ignores, and that no tool or digest may show.
 func (w *Workspace) Private(name string) bool { return w.sandbox.Private(name) }
 
 // Closed tells which of the names in the output of a view's commands stand for paths that they could not read.

@@ -5,6 +5,7 @@ package credentials
 import (
 	"bytes"
 	"cmp"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -115,7 +116,7 @@ func Places(home string, getenv func(string) string, names ...string) (paths []s
 
 func (f *Found) addHome(home string) {
 	known := &toolchain.Known().Sandbox
-	places := func(names ...string) []string { return Places(home, f.getenv, names...) }
+	places := func(names ...string) []string { return expand(Places(home, f.getenv, names...)) }
 	f.AddStores(places(append(known.Secrets, stores...)...)...)
 	for _, path := range places(append(known.Registries, registryConfigs...)...) {
 		f.AddRegistry(path)
@@ -126,6 +127,23 @@ func (f *Found) addHome(home string) {
 	for _, path := range places(".gitconfig", ".config/git/config") {
 		f.addGit(Config{Path: path})
 	}
+}
+
+// expand puts its matches in the place of each path with a *.
+func expand(patterns []string) (paths []string) {
+	for _, pattern := range patterns {
+		before, _, isPattern := strings.Cut(pattern, "*")
+		if !isPattern {
+			paths = append(paths, pattern)
+			continue
+		}
+		dir, _ := filepath.Split(before)
+		matches, _ := fs.Glob(os.DirFS(dir), pattern[len(dir):]) // the patterns are well-formed
+		for _, match := range matches {
+			paths = append(paths, dir+match)
+		}
+	}
+	return paths
 }
 
 // AddStores adds those of the paths that exist.
