@@ -204,7 +204,7 @@ func TestAVariableOpensNoProjectsSecrets(t *testing.T) {
 		.gradle/init.d/repo.gradle .m2/settings.xml.bak .cargo/credentials.toml.bak .cargo/credentials.bak
 		.virtualenvs/app/bin/postactivate .dotnet/corefx/cryptography/x509stores/my/a`)
 	needed := strings.Fields(`dotfiles/bin/t dotfiles/lib/t other/bin/o other/libexec/o imported/a.py manager/versions/1/data
-		manager/bin/m brew/Library/Homebrew/a brew/bin/b golang/go.env golang/bin/g .virtualenvs/app/bin/activate .m2/settings-ci.xml`)
+		manager/shims/m brew/Library/Homebrew/a brew/bin/b golang/go.env golang/bin/g .virtualenvs/app/bin/activate .m2/settings-ci.xml`)
 	eachSandbox(t, confining, calcProject, func(_ *testing.T, c *confined) {
 		check := "fails grep private ~/.m2/settings-ci.xml; test -s $REAL/plain/root.pem; test -s $REAL/bin/t"
 		for _, name := range private {
@@ -221,24 +221,24 @@ func TestAVariableOpensNoProjectsSecrets(t *testing.T) {
 		c.sh("cd; mkdir bin dotfiles/.git other/.git manager/.git brew/.git; ln -s ~/dotfiles/bin/t bin")
 		c.setenv("REAL", c.home)
 		c.setenv("PYTHONPATH", c.home+"/imported:"+c.home+"/plain")
-		c.setenv("PATH", strings.ReplaceAll("~/bin:~/other/bin:~/manager/bin:~/brew/bin:~/golang/bin:", "~", c.home)+os.Getenv("PATH"))
+		c.setenv("PATH", strings.ReplaceAll("~/bin:~/other/bin:~/manager/shims:~/brew/bin:~/golang/bin:", "~", c.home)+os.Getenv("PATH"))
 		c.holdsAfter(check, check)
 	})
 }
 
 func TestLinkedPackagesAreDependencies(t *testing.T) {
 	needs(t, "node")
-	needs(t, "python3")
 	eachSandbox(t, confining, files{".gitignore": "node_modules\n.venv\n"}, func(_ *testing.T, c *confined) {
 		c.must(files{
-			"sib/package.json": "{}", "sib/index.js": "", "sib/conf/.env": "", "scoped/package.json": "{}", "scoped/index.js": "",
+			"sib/package.json": "{}", "sib/index.js": "", "sib/conf/.env": "private",
+			"scoped/package.json": "{}", "scoped/index.js": "",
 			"py/src/sib.py": "", "py/notes": "", "data/notes": "",
 		}.write(c.work))
 		c.sh(`mkdir -p node_modules/@a; ln -s ../../sib ../../data node_modules; ln -s ../../../scoped node_modules/@a/b
-			python3 -m venv --without-pip .venv; (cd ../py/src; pwd) >$(echo .venv/lib/*/site-packages)/sib.pth`)
+			site=.venv/lib/python3/site-packages; mkdir -p $site; touch .venv/pyvenv.cfg; (cd ../py/src; pwd) >$site/sib.pth`)
 		c.setenv("REAL", c.work)
-		c.holds(`node -e 'require("sib"); require("@a/b")'; .venv/bin/python -c 'import sib'; cat ../sib/index.js
-			fails cat node_modules/sib/conf/.env; fails cat node_modules/data/notes; fails cat $REAL/py/notes`)
+		c.holds(`node -e 'require("sib"); require("@a/b")'; cat $REAL/py/src/sib.py; cat ../sib/index.js
+			fails grep private node_modules/sib/conf/.env; fails cat node_modules/data/notes; fails cat $REAL/py/notes`)
 	})
 }
 
@@ -248,7 +248,7 @@ func TestARedBaselineNamesTheIgnoredFileThatItNeeds(t *testing.T) {
 		program, check, hidden string
 		tracked                files
 	}{
-		"embedded": {"go", "go vet ./...", "web/static/index.html", files{
+		"embedded": {"go", "GOCACHE=$HOME/cache go vet ./...", "web/static/index.html", files{
 			"go.mod": "module a\ngo 1.20\n", "web/a.go": "package web\nimport _ \"embed\"\n//go:embed static/index.html\nvar a string\n",
 		}},
 		"module":    {"python3", "python3 main.py", "local_settings.py", files{"main.py": "import local_settings"}},

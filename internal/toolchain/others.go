@@ -52,8 +52,8 @@ func init() {
 				CMakeCache.txt .tool-versions .ruby-version`),
 
 			Secrets: strings.Fields(".pub-cache/credentials.json .stack/upload .dotnet/corefx/cryptography"),
-			Checkouts: holding(`shims versions libexec/rbenv asdf.sh Library/Homebrew Cellar bin/flutter emsdk.py
-				.vcpkg-root share/spack`),
+			Checkouts: holding(`shims libexec/rbenv libexec/tfenv-exec asdf.sh Library/Homebrew Cellar bin/flutter
+				emsdk.py .vcpkg-root share/spack`),
 			ReadVariables: strings.Fields(`LD_LIBRARY_PATH LIBRARY_PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH
 				CMAKE_PREFIX_PATH CC CXX VCPKG_ROOT IDF_PATH ZEPHYR_BASE ZEPHYR_SDK_INSTALL_DIR ASDF_DIR
 				ASDF_DATA_DIR MISE_DATA_DIR RBENV_ROOT GEM_HOME GEM_PATH BUNDLE_PATH DOTNET_ROOT NUGET_PACKAGES
