@@ -55,7 +55,7 @@ func TestSandboxHidesCredentials(t *testing.T) {
 			"home/.bashrc":    "export OPENAI_API_KEY=CANARY\n", "home/dotfiles/kube/config": "CANARY", "home/key.json": "CANARY",
 			"home/temp/git-credentials-1.config": "[http]\n\textraheader = AUTHORIZATION: basic CANARY\n", "home/temp/step.sh": "CANARY",
 			"repo/.env": "CANARY", "repo/testdata/.env.local": "CANARY", "repo/secrets/prod.key": "CANARY", "repo/untracked.pem": "CANARY",
-			"repo/node_modules/test.key": "fine", "repo/.git/modules/lib/x/HEAD": "ref: refs/heads/main\n",
+			"repo/node_modules/a/test.key": "fine", "repo/.git/modules/lib/x/HEAD": "ref: refs/heads/main\n",
 			"repo/.git/modules/lib/x/config": "[http]\n\textraheader = AUTHORIZATION: basic CANARY\n",
 		}.write(c.work))
 		c.sh(`ln -s dotfiles/kube ~/.kube; git config include.path ~/temp/git-credentials-1.config
@@ -71,7 +71,7 @@ func TestSandboxHidesCredentials(t *testing.T) {
 			test -z "$(grep -sl $mark /proc/$PPID/environ /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ || true)"
 			fails grep $mark <(git config --list)
 			test "$(git remote get-url origin)" = https://example.invalid/r.git; git st
-			cat testdata/server.pem node_modules/test.key ~/.config/tool/rc; echo x >"$RUNNER_TEMP/x"`,
+			cat testdata/server.pem node_modules/a/test.key ~/.config/tool/rc; echo x >"$RUNNER_TEMP/x"`,
 			"--allow-read", c.work)
 	})
 }

@@ -19,9 +19,11 @@ func TestIgnoredFilesReachNoModelAndNoReport(t *testing.T) {
 		"dist/app.js": "built", "node_modules/left/config.json": "built", "mixed/x.pb.go": "built", "Cargo.lock": "built",
 	}
 	forCommands := files{
-		"app/exports.js": "// DO NOT EDIT\nkanarie", "app/keys.js": "kanarie", "out/dump.sql": "kanarie", ".cache/token.json": "kanarie",
+		"app/exports.js": "// DO NOT EDIT\nkanarie", "app/keys.js": "kanarie",
+		"out/dump.sql": "kanarie", ".cache/token.json": "kanarie",
 	}
-	ignore := "vendor/\nbuild/\n*.yml\n*.tfvars\n*.json\n*.sql\n*.lock\napp/*.py\napp/*.js\nnotes/\nmixed/\ndist/\nnode_modules/\n"
+	ignore := "vendor/\nbuild/\n*.yml\n*.tfvars\n*.json\n*.sql\n*.lock\n" +
+		"app/*.py\napp/*.js\nnotes/\nmixed/\ndist/\nnode_modules/\n"
 	tracked := calcWithShell(files{".gitignore": ignore, "app/util.ts": "", "app/keys.ts": "", "AGENTS.md": "Be brief."})
 	eachSandbox(t, allKinds, tracked, func(t *testing.T, c *confined) {
 		c.unaudited("the check is about ignored files")
@@ -34,7 +36,8 @@ func TestIgnoredFilesReachNoModelAndNoReport(t *testing.T) {
 		}
 		c.must(forCommands.write(c.repo))
 		for name := range forCommands {
-			calls += "\n and read {\"path\": \"" + name + "\"}\n and grep {\"pattern\": \"kan\", \"path\": \"" + filepath.Dir(name) + "\"}"
+			calls += "\n and read {\"path\": \"" + name + "\"}"
+			calls += "\n and grep {\"pattern\": \"kan\", \"path\": \"" + filepath.Dir(name) + "\"}"
 			check = "echo " + name + ":1; grep -q kan " + name + "; " + check
 		}
 		for name := range built {
@@ -204,7 +207,8 @@ func TestAVariableOpensNoProjectsSecrets(t *testing.T) {
 		.gradle/init.d/repo.gradle .m2/settings.xml.bak .cargo/credentials.toml.bak .cargo/credentials.bak
 		.virtualenvs/app/bin/postactivate .dotnet/corefx/cryptography/x509stores/my/a`)
 	needed := strings.Fields(`dotfiles/bin/t dotfiles/lib/t other/bin/o other/libexec/o imported/a.py manager/versions/1/data
-		manager/shims/m brew/Library/Homebrew/a brew/bin/b golang/go.env golang/bin/g .virtualenvs/app/bin/activate .m2/settings-ci.xml`)
+		manager/shims/m brew/Library/Homebrew/a brew/bin/b golang/go.env golang/bin/g
+		.virtualenvs/app/bin/activate .m2/settings-ci.xml`)
 	eachSandbox(t, confining, calcProject, func(_ *testing.T, c *confined) {
 		check := "fails grep private ~/.m2/settings-ci.xml; test -s $REAL/plain/root.pem; test -s $REAL/bin/t"
 		for _, name := range private {
@@ -221,7 +225,8 @@ func TestAVariableOpensNoProjectsSecrets(t *testing.T) {
 		c.sh("cd; mkdir bin dotfiles/.git other/.git manager/.git brew/.git; ln -s ~/dotfiles/bin/t bin")
 		c.setenv("REAL", c.home)
 		c.setenv("PYTHONPATH", c.home+"/imported:"+c.home+"/plain")
-		c.setenv("PATH", strings.ReplaceAll("~/bin:~/other/bin:~/manager/shims:~/brew/bin:~/golang/bin:", "~", c.home)+os.Getenv("PATH"))
+		const path = "~/bin:~/other/bin:~/manager/shims:~/brew/bin:~/golang/bin:"
+		c.setenv("PATH", strings.ReplaceAll(path, "~", c.home)+os.Getenv("PATH"))
 		c.holdsAfter(check, check)
 	})
 }
@@ -249,10 +254,13 @@ func TestARedBaselineNamesTheIgnoredFileThatItNeeds(t *testing.T) {
 		tracked                files
 	}{
 		"embedded": {"go", "GOCACHE=$HOME/cache go vet ./...", "web/static/index.html", files{
-			"go.mod": "module a\ngo 1.20\n", "web/a.go": "package web\nimport _ \"embed\"\n//go:embed static/index.html\nvar a string\n",
+			"go.mod":   "module a\ngo 1.20\n",
+			"web/a.go": "package web\nimport _ \"embed\"\n//go:embed static/index.html\nvar a string\n",
 		}},
-		"module":    {"python3", "python3 main.py", "local_settings.py", files{"main.py": "import local_settings"}},
-		"submodule": {"python3", "python3 main.py", "pkg/client/api.py", files{"main.py": "import pkg.client.api", "pkg/client/__init__.py": ""}},
+		"module": {"python3", "python3 main.py", "local_settings.py", files{"main.py": "import local_settings"}},
+		"submodule": {"python3", "python3 main.py", "pkg/client/api.py", files{
+			"main.py": "import pkg.client.api", "pkg/client/__init__.py": "",
+		}},
 		"from":      {"python3", "python3 main.py", "pkg/api.py", files{"main.py": "from pkg import api", "pkg/__init__.py": ""}},
 		"tested":    {"pytest", "pytest", "local_settings.py", files{"test_a.py": "import local_settings\ndef test_a(): pass"}},
 		"required":  {"node", "node --test", "src/version.json", files{"src/a.test.js": "require('./version.json')"}},
