@@ -18,12 +18,30 @@ func named(names string) (marks Marks) {
 	return marks
 }
 
-// IsBuiltFolder reports whether an ignored folder of this machine holds dependencies or build output.
-func IsBuiltFolder(dir string) bool {
-	known := Known()
-	return IsDependency(filepath.Base(dir)) || known.Caches.Installs.Match(dir) ||
-		known.Sandbox.BuiltFolders.Match(dir) || known.Packages.Installed.Match(dir)
+// holding marks folders by a path in them.
+func holding(paths string) (marks Marks) {
+	for path := range strings.FieldsSeq(paths) {
+		marks = append(marks, Marks{{Holds: path}}...)
+	}
+	return marks
 }
+
+// IsBuiltFolder reports whether an ignored folder of this machine holds dependencies or build output. If it is nested
+// in a private one, a name such as lib tells nothing.
+func IsBuiltFolder(dir string, nested bool) bool {
+	known := Known()
+	if known.Caches.Installs.Match(dir) || known.Packages.Installed.Match(dir) || IsInstalled(filepath.Base(dir)) {
+		return true
+	}
+	marks := known.Sandbox.BuiltFolders
+	if nested {
+		marks = slices.DeleteFunc(slices.Clone(marks), func(mark struct{ Name, Holds string }) bool { return mark.Holds == "" })
+	}
+	return marks.Match(dir)
+}
+
+// InPackage reports whether a file belongs to a dependency, and does not just lie beside them as vendor/.env does.
+func InPackage(name string) bool { return IsDependency(path.Dir(path.Dir(name))) }
 
 // IsBuiltFile reports whether an ignored file of the checkout at root is a build's output. Source is, if it says so or
 // has a tracked original beside it; settings are often source too, as local_settings.py is.
@@ -34,7 +52,7 @@ func IsBuiltFile(root, name string, tracked []string) bool {
 		return false
 	case known.Sandbox.BuiltFiles.Match(name) || known.Packages.Locks.Match(name) || known.Caches.Installs.Match(name):
 		return true
-	case isSource(name):
+	case IsSource(name):
 		return hasOriginal(name, tracked) || saysGenerated(startOf(filepath.Join(root, name)))
 	}
 	info, err := os.Stat(filepath.Join(root, name))
@@ -45,7 +63,8 @@ func IsBuiltFile(root, name string, tracked []string) bool {
 	return hasPrefix(start, "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe") // a compiled program of Linux or macOS
 }
 
-func isSource(name string) bool { return slices.Contains(Known().Extensions, path.Ext(name)) }
+// IsSource reports whether a file is in a known language.
+func IsSource(name string) bool { return slices.Contains(Known().Extensions, path.Ext(name)) }
 
 // hasOriginal finds a.ts for a.js, a.pyx for a.c, and config.h.in for config.h.
 func hasOriginal(name string, tracked []string) bool {
@@ -53,7 +72,7 @@ func hasOriginal(name string, tracked []string) bool {
 	at, _ := slices.BinarySearch(tracked, stem+".")
 	for ; at < len(tracked) && strings.HasPrefix(tracked[at], stem+"."); at++ {
 		rest := tracked[at][len(stem):]
-		if tracked[at] == name+".in" || in(rest, ".pyx .y .l .proto .coffee") || rest == path.Ext(rest) && isSource(rest) {
+		if tracked[at] == name+".in" || in(rest, ".pyx .y .l .proto .coffee") || rest == path.Ext(rest) && IsSource(rest) {
 			return true
 		}
 	}
