@@ -64,10 +64,11 @@ func (w *Workspace) fillIndex(change *gitrepo.Change) string {
 	if len(w.Start.Tracked) < large || len(differing) > mostNamed {
 		return whole
 	}
-	update := "g update-index --add --remove --replace --"
+	words := []string{"g update-index --add --remove --replace --"}
 	for _, file := range differing {
-		update += " " + toolchain.Quote(file.Path)
+		words = append(words, toolchain.Quote(file.Path))
 	}
+	update := strings.Join(words, " ")
 	return fmt.Sprintf("if ! { %s && g diff-index --cached --quiet %s; } 2>/dev/null; then %s fi\n", update, change.Tree, whole)
 }
 
