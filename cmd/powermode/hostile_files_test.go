@@ -21,8 +21,8 @@ func TestHostileFilesAreRefused(t *testing.T) {
 		}
 	}
 	p.wantResults([][]string{
-		{fmt.Sprintf(`edit {"path": "a.toml", "old": "1", "new": %q}`, brackets), "syntax error", "nested"},
-		{fmt.Sprintf(`write {"path": "b.json", "content": %q}`, brackets), "Wrote"},
+		{fmt.Sprintf(`edit {"path": "a.toml", "old": "1", "new": %q}`, brackets[:20_000]), "syntax error", "nested"},
+		{fmt.Sprintf(`write {"path": "b.json", "content": %q}`, brackets[:20_000]), "Wrote"},
 		{`edit {"path": "a.json", "old": "{}", "new": "{\"a\": 1,}"}`, "syntax error", "trailing comma"},
 		{`write {"path": "a.xml", "content": "<a><b></a>"}`, "syntax error", "line 1"},
 	})

@@ -140,7 +140,7 @@ func TestSecretsFilesAreNotRead(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, calcProject, files{".gitignore": "/.env\nconf/\nbuild/\n", "fixtures/.env": "MODE=tracked\n",
 		".neuralinverseagent": `{"context": {"alwaysInclude": [".env", "conf/*.key", "link"]}}`})
-	p.must(files{".env": "A=kanarie\n", "conf/tls.key": "kanarie\n", "build/app.ini": "kanar-is-plain\n", "build/deep/tls.key": "kanarie\n", "id_rsa": "kanarie\n"}.write(p.repo))
+	p.must(files{".env": "A=kanarie\n", "conf/tls.key": "kanarie\n", "build/app.js": "kanar-is-plain\n", "build/deep/tls.key": "kanarie\n", "id_rsa": "kanarie\n"}.write(p.repo))
 	p.sh("ln -s .env link; ln -s conf folder; git add link folder; git commit -qm links")
 	p.script(`explorer: say See .env:1-1, link:1 and conf/tls.key:1.
 		editor: read {"path": ".env"}
