@@ -106,6 +106,15 @@ func TestSetupRunsAgainFromTheStepThatBuilds(t *testing.T) {
 	}
 }
 
+func TestSetupThatInstallsOutsideTheCheckout(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"a.sh": "true\n", "b.sh": "true\n"})
+	p.unaudited("this pass says that it may rest on an old copy")
+	p.sh("git rm -q b.sh")
+	r := p.powermode("verify", "--base", "HEAD", p.task("setup: cp *.sh ~\nverify: test -e ~/b.sh"))
+	r.wantCaveat(t, "deletes b.sh, and the setup may have left a copy")
+}
+
 func TestSetupThatInstallsOnlyOnce(t *testing.T) {
 	eachSandbox(t, allKinds, calcProject, func(t *testing.T, c *confined) {
 		const setup = "mkdir .venv && touch .venv/pyvenv.cfg && cp calc.sh .venv"

@@ -253,7 +253,7 @@ func TestARedBaselineNamesTheIgnoredFileThatItNeeds(t *testing.T) {
 		program, check, hidden string
 		tracked                files
 	}{
-		"embedded": {"go", "GOCACHE=$HOME/cache go vet ./...", "web/static/index.html", files{
+		"embedded": {"go", "GOCACHE=$HOME/cache go list -json ./...", "web/static/index.html", files{
 			"go.mod":   "module a\ngo 1.20\n",
 			"web/a.go": "package web\nimport _ \"embed\"\n//go:embed static/index.html\nvar a string\n",
 		}},

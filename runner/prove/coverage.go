@@ -108,6 +108,12 @@ func (t *trial) weighCoverage(clone *workspace.Clone, run checkRun) {
 		t.caveats = append(t.caveats, "the setup reads the source, and could not be run again on "+plain.List(unbuilt, 300))
 		t.workspace.Journal.Notef("the setup's second run failed: %s", plain.Line(clone.NotRebuilt.Error(), 600))
 	}
+	for _, file := range t.Change.Files {
+		if file.Deleted() && t.workspace.BuiltElsewhere(file.Path) {
+			t.caveats = append(t.caveats, "the change deletes "+file.Path+", and the setup may have left a copy outside the checkout")
+			break
+		}
+	}
 	if clone.NoGit != "" {
 		t.caveats = append(t.caveats, "git did not work in the checks: "+clone.NoGit)
 	}

@@ -135,6 +135,12 @@ func (w *Workspace) ReadBySetup(name string) bool {
 	return !describesProject(name) && slices.ContainsFunc(w.installed.steps, func(step installStep) bool { return step.read[name] })
 }
 
+// BuiltElsewhere reports whether a step of setup read a file and made nothing in the checkout. What it made, if
+// anything, is not removed before it runs again.
+func (w *Workspace) BuiltElsewhere(name string) bool {
+	return slices.ContainsFunc(w.installed.steps, func(step installStep) bool { return step.builds && step.read[name] && step.made == nil })
+}
+
 type setUpFailed struct{ session.Check }
 
 func (f *setUpFailed) Error() string {
