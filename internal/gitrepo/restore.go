@@ -20,7 +20,8 @@ func (r *Repo) StoreAgain(ctx context.Context, changes ...*Change) error {
 		errs = append(errs, err)
 	}
 	if err := r.hasTrees(ctx, changes); err != nil {
-		return fmt.Errorf("the change has been pruned from the repository, and cannot be stored again: %w", errors.Join(append(errs, err)...))
+		err = errors.Join(append(errs, err)...)
+		return fmt.Errorf("the change has been pruned from the repository, and cannot be stored again: %w", err)
 	}
 	return nil
 }
@@ -31,7 +32,8 @@ func (r *Repo) hasTrees(ctx context.Context, changes []*Change) error {
 		if change.Base == change.Tree {
 			continue
 		}
-		_, err := r.git(ctx, "diff-tree", "-r", "--shortstat", "--no-ext-diff", "--no-textconv", change.Base.String(), change.Tree.String())
+		_, err := r.git(ctx, "diff-tree", "-r", "--shortstat", "--no-ext-diff", "--no-textconv",
+			change.Base.String(), change.Tree.String())
 		if err != nil {
 			return err
 		}

@@ -54,8 +54,11 @@ func (p Project) isVendored(name string) bool {
 func (p Project) Outputs(files fs.FS, name string) (outputs []string) {
 	known := Known()
 	folder, _ := fs.Sub(files, name) // the path is valid
-	if IsInstalled(name) || p.isVendored(name) || known.Caches.Installs.Match(name) || known.Packages.Installed.MatchIn(files, name) {
-		outputs = slices.DeleteFunc(slices.Clone(known.Caches.Results), func(inner string) bool { return !Folder{folder}.Has(inner) })
+	installed := IsInstalled(name) || p.isVendored(name) || known.Caches.Installs.Match(name) ||
+		known.Packages.Installed.MatchIn(files, name)
+	if installed {
+		absent := func(inner string) bool { return !Folder{folder}.Has(inner) }
+		outputs = slices.DeleteFunc(slices.Clone(known.Caches.Results), absent)
 	} else if t := builder(folder); t != nil {
 		outputs = t.Caches.Outputs(p, folder)
 	} else {

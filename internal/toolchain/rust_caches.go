@@ -34,8 +34,9 @@ func cargoOutputs(p Project, build fs.FS) (outputs []string) {
 		}
 		parent, base := path.Dir(name), path.Base(name)
 		inProfile := folder.Has(parent + "/.fingerprint")
+		leadsToProfile := folder.Has(name+"/.fingerprint") || parent == "." && folder.Has(name+"/*/.fingerprint")
 		switch {
-		case inProfile && in(base, ".fingerprint build"), folder.Has(name + "/.fingerprint"), parent == "." && folder.Has(name+"/*/.fingerprint"):
+		case inProfile && in(base, ".fingerprint build"), leadsToProfile:
 			return nil
 		case inProfile && in(base, "deps incremental"), in(base, ".rustc_info.json CACHEDIR.TAG .cargo-lock"):
 		case in(path.Base(parent), ".fingerprint build") && !own[base[:max(strings.LastIndexByte(base, '-'), 0)]]:

@@ -21,7 +21,8 @@ var forgeDirective = lazy.Regexp(`(?im)` +
 	`^[\w-]+-(by|task|tree|spec|relaxed|repair|dirty|evidence|checks|proof|caveat|unexercised) *:`) // trailers
 
 func defused(text string) string {
-	return forgeDirective().ReplaceAllStringFunc(text, strings.NewReplacer("[", "(", "]", ")", "#", "issue ", ":", ",", "@", "@\u200b").Replace)
+	defuse := strings.NewReplacer("[", "(", "]", ")", "#", "issue ", ":", ",", "@", "@\u200b")
+	return forgeDirective().ReplaceAllStringFunc(text, defuse.Replace)
 }
 
 // CoAuthors returns the names by which a commit credits models.

@@ -192,7 +192,8 @@ func (g *Guard) Unobserved(check session.Check, detected bool) bool {
 	if len(check.Tests) > 0 || len(check.Runners) > 0 {
 		return false
 	}
-	return detected || testTarget().MatchString(check.Command) || slices.ContainsFunc(g.trace(check.Command).Steps, recipe.Step.RunsTests)
+	return detected || testTarget().MatchString(check.Command) ||
+		slices.ContainsFunc(g.trace(check.Command).Steps, recipe.Step.RunsTests)
 }
 
 // testTarget matches the likes of `make test`, whatever runner lies behind.

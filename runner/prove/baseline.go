@@ -17,7 +17,9 @@ import (
 )
 
 // Open makes a task's workspace, in which only what the guard allows may change.
-func Open(c *workspace.Checkout, task config.Task, landing workspace.Landing, journal *session.Journal) (*workspace.Workspace, error) {
+func Open(
+	c *workspace.Checkout, task config.Task, landing workspace.Landing, journal *session.Journal,
+) (*workspace.Workspace, error) {
 	return c.Open(task, landing, journal, new(guardOf(c, task)).Writable)
 }
 
@@ -98,7 +100,8 @@ func (b *baseline) take(ctx context.Context) error {
 	}
 	b.fetched, b.fetchFailure = append(b.fetched, b.missing...), cmp.Or(b.fetchFailure, failure)
 	start, rerunApart := ws.Start.Unchanged(), false
-	err = b.runChecks(ctx, start, session.Baseline, lending{offered: ws.Lendable()}, func(clone *workspace.Clone, run checkRun) (err error) {
+	offer := lending{offered: ws.Lendable()}
+	err = b.runChecks(ctx, start, session.Baseline, offer, func(clone *workspace.Clone, run checkRun) (err error) {
 		confirmed, err := b.record(ctx, clone, run)
 		switch {
 		case err != nil, len(b.missing) > 0, b.AlreadyGreen:
@@ -136,15 +139,6 @@ func (b *baseline) record(ctx context.Context, clone *workspace.Clone, run check
 	}
 	b.missing, b.AlreadyGreen = b.stillMissing(), run.green && !b.Repairs() && ws.Task.When == config.Failing
 	return confirmed, nil
-}
-
-// Caveats says what a green baseline does not show.
-func (p *Prover) Caveats() []string {
-	caveats := p.lendingCaveat(p.lending)
-	if !p.baseRewrite.Empty() {
-		caveats = append(caveats, "the checks rewrite "+plain.List(p.baseRewrite.Paths(), 300)+", which the task may not change")
-	}
-	return caveats
 }
 
 // stillMissing returns the fetches, not yet done, that may mend the baseline.

@@ -58,7 +58,9 @@ func (p *Prover) runChecks(
 	return session.Stopf(session.Environment, "the checkout keeps changing while the checks run; leave it alone, or run on a clone")
 }
 
-func (p *Prover) runIn(ctx context.Context, clone *workspace.Clone, change *gitrepo.Change, stage session.Stage) (run checkRun, err error) {
+func (p *Prover) runIn(
+	ctx context.Context, clone *workspace.Clone, change *gitrepo.Change, stage session.Stage,
+) (run checkRun, err error) {
 	run = checkRun{checks: []session.Check{}, green: true, rewrite: &gitrepo.Change{Base: change.Tree, Tree: change.Tree}}
 	if p.guard.Task.Unchecked() {
 		return run, nil

@@ -192,7 +192,10 @@ func (t *trial) judgeRun(ctx context.Context, clone *workspace.Clone, run checkR
 	if err := t.takeRuling(t.guard.Compare(t.Change, t.Baseline.Checks, t.Checks)); err != nil || t.Refusals != nil {
 		return false, err
 	}
-	t.weighCoverage(clone, run)
+	if !t.guard.Task.Unchecked() {
+		t.noteCaveats(clone, run)
+		t.findUnexercised(clone, run)
+	}
 	return t.Refusals == nil, nil
 }
 

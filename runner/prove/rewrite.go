@@ -44,19 +44,21 @@ func (t *trial) takeRewrite(ctx context.Context, clone *workspace.Clone, run che
 	switch {
 	case again:
 	case refused != nil && run.green:
-		t.refuse("rewrite", refused[0], "the checks rewrite "+plain.List(refused, 300)+", so they tested other files than the change's; "+
-			"it must leave the checks nothing to rewrite")
+		t.refuse("rewrite", refused[0], "the checks rewrite "+plain.List(refused, 300)+
+			", so they tested other files than the change's; it must leave the checks nothing to rewrite")
 	case taken != nil:
 		t.next, err = t.rewritten(ctx, clone, t.Change, taken)
 		again = true
 	case old != nil:
-		t.caveats = append(t.caveats, "the checks rewrite "+plain.List(old, 300)+", as they did before the change")
+		t.caveat("the checks rewrite %s, as they did before the change", plain.List(old, 300))
 	}
 	return again, err
 }
 
 // rewritten returns a change with some paths as they now are in its clone.
-func (p *Prover) rewritten(ctx context.Context, clone *workspace.Clone, change *gitrepo.Change, names []string) (*gitrepo.Change, error) {
+func (p *Prover) rewritten(
+	ctx context.Context, clone *workspace.Clone, change *gitrepo.Change, names []string,
+) (*gitrepo.Change, error) {
 	repo := p.workspace.Repo
 	further, err := repo.Differences(ctx, change.Tree, clone.Root(), names)
 	if err != nil {

@@ -21,7 +21,8 @@ type Landing struct {
 }
 
 // landingStart runs in the view, whose git folder is private. A lock there is that of the git which called us.
-const landingStart = `g() { git --git-dir=.git --work-tree=. -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.fsync=none "$@"; }
+const landingStart = `
+g() { git --git-dir=.git --work-tree=. -c core.hooksPath=/dev/null -c core.fsmonitor=false -c core.fsync=none "$@"; }
 commit() { g commit-tree --no-gpg-sign -p "$1" -m "$2" "$3"; }
 export GIT_AUTHOR_NAME=powermode GIT_AUTHOR_EMAIL=noreply@powermode.invalid
 export GIT_COMMITTER_NAME=powermode GIT_COMMITTER_EMAIL=noreply@powermode.invalid

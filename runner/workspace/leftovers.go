@@ -123,7 +123,9 @@ func (c *Clone) WatchLeftovers() (use func() map[string]LeftoverUse) {
 		uses := map[string]LeftoverUse{}
 		for leftover, files := range c.lent {
 			seen := slices.ContainsFunc(files.names, func(name string) bool { return opened[name] })
-			uses[leftover] = LeftoverUse{Opened: seen || unseen != nil || files.partial, Written: written[leftover], Stamp: files.stamp}
+			uses[leftover] = LeftoverUse{
+				Opened: seen || unseen != nil || files.partial, Written: written[leftover], Stamp: files.stamp,
+			}
 		}
 		return uses
 	}

@@ -117,7 +117,8 @@ func stopAtFile(_ string, entry fs.DirEntry, err error) error {
 // describesProject reports whether a file is one that installing reads even if it builds nothing.
 func describesProject(name string) bool {
 	base := strings.ToUpper(path.Base(name))
-	return toolchain.Manifests([]string{name}) != nil || base[0] == '.' || strings.HasPrefix(base, "README") || strings.HasPrefix(base, "LICEN")
+	return toolchain.Manifests([]string{name}) != nil || base[0] == '.' ||
+		strings.HasPrefix(base, "README") || strings.HasPrefix(base, "LICEN")
 }
 
 // firstAffected returns the first step that builds, and that read a file of the change or might find a new one. It is
@@ -138,7 +139,9 @@ func (w *Workspace) ReadBySetup(name string) bool {
 // BuiltElsewhere reports whether a step of setup read a file and made nothing in the checkout. What it made, if
 // anything, is not removed before it runs again.
 func (w *Workspace) BuiltElsewhere(name string) bool {
-	return slices.ContainsFunc(w.installed.steps, func(step installStep) bool { return step.builds && step.read[name] && step.made == nil })
+	return slices.ContainsFunc(w.installed.steps, func(step installStep) bool {
+		return step.builds && step.read[name] && step.made == nil
+	})
 }
 
 type setUpFailed struct{ session.Check }

@@ -55,7 +55,9 @@ func (v *View) Close() error { return v.Sandbox.Close() }
 // Shell runs one of the task's own commands.
 func (v *View) Shell(ctx context.Context, script string, env []string, output io.Writer) (int, bool, error) {
 	defer v.Invalidate()
-	command := sandbox.Script{Text: script, Dir: v.Dir(), Env: env, Strict: true, AsTyped: v.asTyped, Timeout: time.Duration(v.timeout)}
+	command := sandbox.Script{
+		Text: script, Dir: v.Dir(), Env: env, Strict: true, AsTyped: v.asTyped, Timeout: time.Duration(v.timeout),
+	}
 	exit, err := sandbox.Run(ctx, v.Sandbox, command, output)
 	return exit.Code, exit.TimedOut, err
 }

@@ -74,7 +74,9 @@ type Workspace struct {
 }
 
 // Open makes a task's workspace. allowed says why the task's rules keep a path from changing, if they do.
-func (c *Checkout) Open(task config.Task, landing Landing, journal *session.Journal, allowed func(path string) error) (*Workspace, error) {
+func (c *Checkout) Open(
+	task config.Task, landing Landing, journal *session.Journal, allowed func(path string) error,
+) (*Workspace, error) {
 	out, dir := c.Repo.Relative(c.Out), filepath.Join(c.Out, task.ID)
 	untracked := slices.DeleteFunc(slices.Clone(c.Start.Untracked), func(name string) bool { return name == out })
 	if len(untracked) > 0 {

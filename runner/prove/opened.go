@@ -2,7 +2,6 @@ package prove
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -52,7 +51,10 @@ func union(a, b map[string]bool) map[string]bool {
 
 // outdated lists the files of a change of which a clone has only what setup built before.
 func (p *Prover) outdated(change *gitrepo.Change, clone *workspace.Clone) []string {
-	return slices.DeleteFunc(change.Paths(), func(name string) bool { return clone.NotRebuilt == nil || !p.workspace.ReadBySetup(name) })
+	if clone.NotRebuilt == nil {
+		return nil
+	}
+	return slices.DeleteFunc(change.Paths(), func(name string) bool { return !p.workspace.ReadBySetup(name) })
 }
 
 // builtFrom lists source that setup read, in the languages of the outdated files.
@@ -93,44 +95,18 @@ func (t *trial) stopIfUntested(clone *workspace.Clone, run checkRun) error {
 		plain.List(unseen, 300), clone.NotRebuilt)
 }
 
-// weighCoverage notes what a green run does not show. Checks that nobody chose have to open some of the change.
-func (t *trial) weighCoverage(clone *workspace.Clone, run checkRun) {
-	if t.guard.Task.Unchecked() {
-		return
-	}
-	t.caveats = append(t.caveats, t.lendingCaveat(run.lending)...)
-	if absent := t.workspace.Repo.Absent(); absent > 0 {
-		t.caveats = append(t.caveats, fmt.Sprintf("the checkout is sparse, so the checks ran without %d of the commit's files", absent))
-	}
-	// What the manifests declare has been fetched by other means.
-	unbuilt := slices.DeleteFunc(t.Change.Paths(), func(name string) bool { return t.workspace.Start.Tracks(name) && !t.workspace.ReadBySetup(name) })
-	if clone.NotRebuilt != nil && len(unbuilt) > 0 {
-		t.caveats = append(t.caveats, "the setup reads the source, and could not be run again on "+plain.List(unbuilt, 300))
-		t.workspace.Journal.Notef("the setup's second run failed: %s", plain.Line(clone.NotRebuilt.Error(), 600))
-	}
-	for _, file := range t.Change.Files {
-		if file.Deleted() && t.workspace.BuiltElsewhere(file.Path) {
-			t.caveats = append(t.caveats, "the change deletes "+file.Path+", and the setup may have left a copy outside the checkout")
-			break
-		}
-	}
-	if clone.NoGit != "" {
-		t.caveats = append(t.caveats, "git did not work in the checks: "+clone.NoGit)
-	}
-	for _, check := range run.checks {
-		if t.guard.Unobserved(check, t.detected) {
-			t.caveats = append(t.caveats, "`"+plain.Line(check.Command, 200)+"` named no tests, so only its exit code speaks")
-		}
-	}
+// findUnexercised notes the changed source that nothing opened. Checks that nobody chose have to open some of it.
+func (t *trial) findUnexercised(clone *workspace.Clone, run checkRun) {
 	if run.opened.unknown != nil {
-		t.caveats = append(t.caveats, "it is not known which changed files the checks opened: "+run.opened.unknown.Error())
+		t.caveat("it is not known which changed files the checks opened: %v", run.opened.unknown)
 		return
 	}
-	source := changedSource(t.Change)
-	t.unexercised = slices.DeleteFunc(slices.Clone(source), func(name string) bool { return run.opened.byAny[name] || clone.Built[name] })
-	source = slices.DeleteFunc(source, t.guard.IsTest)
-	if t.detected && len(source) > 0 && !slices.ContainsFunc(source, func(name string) bool { return !slices.Contains(t.unexercised, name) }) {
-		t.refuse("unexercised", source[0], "the checks were detected, and open none of the changed source ("+plain.List(source, 300)+
-			"), so they say nothing of it; add a test that loads it (or the task's `verify` must name the checks)")
+	isOpened := func(name string) bool { return run.opened.byAny[name] || clone.Built[name] }
+	t.unexercised = slices.DeleteFunc(changedSource(t.Change), isOpened)
+	source := slices.DeleteFunc(changedSource(t.Change), t.guard.IsTest)
+	if t.detected && len(source) > 0 && !slices.ContainsFunc(source, isOpened) {
+		t.refuse("unexercised", source[0], "the checks were detected, and open none of the changed source ("+
+			plain.List(source, 300)+"), so they say nothing of it; add a test that loads it "+
+			"(or the task's `verify` must name the checks)")
 	}
 }
