@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"powermode/internal/checks"
@@ -39,7 +40,9 @@ func surroundings(ws *workspace.Workspace, view *workspace.View) checks.Surround
 		if !absolute {
 			name = path.Join(project.Dir, name)
 		}
-		if !paths.WithinAny(name, ws.Start.Untracked) {
+		// What the checks make for themselves is output, though the checkout has an old version of it.
+		holders := slices.DeleteFunc(slices.Clone(ws.Start.Untracked), func(dir string) bool { return !paths.Within(name, dir) })
+		if view.Lacks(holders) == nil {
 			return ""
 		}
 		if _, err := os.Lstat(filepath.Join(ws.Repo.Root, name)); err != nil {
