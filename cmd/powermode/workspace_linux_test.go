@@ -21,7 +21,7 @@ func TestWhatSetupMakesLasts(t *testing.T) {
 		c.script(fixCalc)
 		c.succeeded(c.powermode("run", c.task(`
 setup:
-  - printf 'cd %s && sh test.sh' "$PWD" >$TMPDIR/run; ln -s $TMPDIR/run ~/run
+  - printf 'cd %s && sh test.sh' "$PWD" >$TMPDIR/run; ln -sf $TMPDIR/run ~/run
   - mkdir -p ~/cache/module; echo x >~/cache/module/file; chmod a-w ~/cache/module
 verify: test -s ~/cache/module/file && sh ~/run`)), "passed/red_to_green")
 		c.sh("chmod -R u+w ~")
