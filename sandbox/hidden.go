@@ -136,7 +136,7 @@ func (h *hiddenFiles) hideBut(path string, kept []string) {
 func (h *hiddenFiles) essential(path string) bool {
 	o := h.options
 	name, inside := strings.CutPrefix(path, o.Repo+"/")
-	return paths.Within(o.Repo, path) || inside && (o.isTracked(name) || o.holdsTracked(name)) || paths.Within(h.home, path)
+	return paths.Within(o.Repo, path) || inside && paths.AnyWithin(o.Tracked, name) || paths.Within(h.home, path)
 }
 
 func (h *hiddenFiles) addConfig(o Options, config credentials.Config) {

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -216,10 +215,7 @@ func (o Options) isTracked(name string) bool {
 	return found
 }
 
-func (o Options) holdsTracked(dir string) bool {
-	at, _ := slices.BinarySearch(o.Tracked, dir+"/")
-	return at < len(o.Tracked) && strings.HasPrefix(o.Tracked[at], dir+"/")
-}
+func (o Options) holdsTracked(dir string) bool { return paths.AnyBelow(o.Tracked, dir) }
 
 // tracks reports whether the checkout has a file with one of the names, in any folder.
 func (o Options) tracks(names ...string) bool {

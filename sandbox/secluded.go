@@ -27,7 +27,7 @@ func (l *loginWorkspace) Private(name string) bool {
 		return true
 	}
 	// Data that was among the build output before the task may be anything.
-	return !toolchain.IsSource(name) && !toolchain.InPackage(name) && paths.WithinAny(name, l.hidden.built) &&
+	return !toolchain.IsCode(name) && !toolchain.InPackage(name) && paths.WithinAny(name, l.hidden.built) &&
 		isFile(filepath.Join(l.options.Repo, name))
 }
 

@@ -107,7 +107,7 @@ func foldersIn(output string) []string {
 	const most = 30
 	folders := []string{".", "src"}
 	for _, word := range wordsOf(output) {
-		if !toolchain.IsSource(word) || toolchain.IsDependency(word) {
+		if !toolchain.IsCode(word) || toolchain.IsDependency(word) {
 			continue
 		}
 		for dir := path.Dir(word); len(folders) < most && !slices.Contains(folders, dir); dir = path.Dir(dir) {

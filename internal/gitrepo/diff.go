@@ -3,7 +3,6 @@ package gitrepo
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -103,22 +102,14 @@ func (r *Repo) DiffApart(ctx context.Context, change *Change, names []string, as
 
 // gitAsBefore runs git by the attributes that held before a change, which could otherwise have its own files shown
 // as binary.
-func (r *Repo) gitAsBefore(ctx context.Context, change *Change, args ...string) (_ []byte, err error) {
+func (r *Repo) gitAsBefore(ctx context.Context, change *Change, args ...string) (out []byte, err error) {
 	const attributes = ".gitattributes"
 	if !slices.ContainsFunc(change.Files, func(file File) bool { return path.Base(file.Path) == attributes }) {
 		return r.git(ctx, args...)
 	}
-	rules, err := r.entries(change.Base, ruleFiles(attributes, change.Paths()))
-	if err != nil {
-		return nil, err
-	}
-	stage, err := r.newStage(rules)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, stage.close()) }()
-	if _, err := stage.git(ctx, nil, "checkout-index", "--all"); err != nil {
-		return nil, err
-	}
-	return stage.git(ctx, nil, args...)
+	err = r.withCheckedOut(ctx, change.Base, ruleFiles(attributes, change.Paths()), func(s *stage) (err error) {
+		out, err = s.git(ctx, nil, args...)
+		return err
+	})
+	return out, err
 }

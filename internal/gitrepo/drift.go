@@ -32,14 +32,8 @@ func (r *Repo) Drift(ctx context.Context, start *Start) ([]string, error) {
 		return drifted, nil
 	}
 	now, err := r.unignored(ctx)
-	hidden := paths.Set(slices.Concat(start.Untracked, r.installed))
-	for _, name := range now {
-		_, tracked := slices.BinarySearch(start.Tracked, name)
-		if !tracked && !pinned[name] && !hidden[name] && !slices.ContainsFunc(ancestors([]string{name}), func(dir string) bool { return hidden[dir] }) {
-			drifted = append(drifted, name)
-		}
-	}
-	return drifted, err
+	added := slices.DeleteFunc(now, func(name string) bool { return start.Tracks(name) || pinned[name] })
+	return append(drifted, outside(added, start.Untracked, r.installed)...), err
 }
 
 // Drifted reports whether one tracked file has been written or removed since the start.

@@ -2,7 +2,6 @@ package gitrepo
 
 import (
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -177,17 +176,9 @@ func (r *Repo) checkOut(ctx context.Context, tree Hash, paths []string) (files [
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	entries, err := r.entries(tree, append(ruleFiles(".gitattributes", paths), paths...))
-	if err != nil {
-		return nil, err
-	}
-	stage, err := r.newStage(entries)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, stage.close()) }()
-	if _, err := stage.git(ctx, nil, "checkout-index", "--all"); err != nil {
-		return nil, err
-	}
-	return Read(stage.root, paths)
+	err = r.withCheckedOut(ctx, tree, append(ruleFiles(".gitattributes", paths), paths...), func(s *stage) (err error) {
+		files, err = Read(s.root, paths)
+		return err
+	})
+	return files, err
 }

@@ -48,6 +48,22 @@ func (r *Repo) newStage(entries map[string]entry) (*stage, error) {
 	return s, nil
 }
 
+// withCheckedOut lends use a stage that holds some files of a tree, as git checks them out.
+func (r *Repo) withCheckedOut(ctx context.Context, tree Hash, paths []string, use func(*stage) error) error {
+	entries, err := r.entries(tree, paths)
+	if err != nil {
+		return err
+	}
+	s, err := r.newStage(entries)
+	if err != nil {
+		return err
+	}
+	if _, err = s.git(ctx, nil, "checkout-index", "--all"); err == nil {
+		err = use(s)
+	}
+	return errors.Join(err, s.close())
+}
+
 func (s *stage) indexPath() string { return filepath.Join(s.dir, "index") }
 func (s *stage) treePath() string  { return filepath.Join(s.dir, "tree") }
 func (s *stage) close() error      { return errors.Join(s.root.Close(), tempdir.Remove(s.held)) }

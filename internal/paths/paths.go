@@ -17,6 +17,18 @@ func WithinAny(name string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(name, dir) })
 }
 
+// AnyBelow reports whether one of some sorted files lies below dir.
+func AnyBelow(files []string, dir string) bool {
+	at, _ := slices.BinarySearch(files, dir+"/")
+	return at < len(files) && strings.HasPrefix(files[at], dir+"/")
+}
+
+// AnyWithin reports whether name is one of some sorted files, or a folder of some.
+func AnyWithin(files []string, name string) bool {
+	_, found := slices.BinarySearch(files, name)
+	return found || AnyBelow(files, name)
+}
+
 // Set returns names as a set.
 func Set(names []string) map[string]bool {
 	set := make(map[string]bool, len(names))

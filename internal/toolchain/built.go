@@ -52,7 +52,7 @@ func IsBuiltFile(root, name string, tracked []string) bool {
 		return false
 	case known.Sandbox.BuiltFiles.Match(name) || known.Packages.Locks.Match(name) || known.Caches.Installs.Match(name):
 		return true
-	case IsSource(name):
+	case IsCode(name):
 		return hasOriginal(name, tracked) || saysGenerated(startOf(filepath.Join(root, name)))
 	}
 	info, err := os.Stat(filepath.Join(root, name))
@@ -63,16 +63,13 @@ func IsBuiltFile(root, name string, tracked []string) bool {
 	return hasPrefix(start, "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe") // a compiled program of Linux or macOS
 }
 
-// IsSource reports whether a file is in a known language.
-func IsSource(name string) bool { return slices.Contains(Known().Extensions, path.Ext(name)) }
-
 // hasOriginal finds a.ts for a.js, a.pyx for a.c, and config.h.in for config.h.
 func hasOriginal(name string, tracked []string) bool {
 	stem := strings.TrimSuffix(name, path.Ext(name))
 	at, _ := slices.BinarySearch(tracked, stem+".")
 	for ; at < len(tracked) && strings.HasPrefix(tracked[at], stem+"."); at++ {
 		rest := tracked[at][len(stem):]
-		if tracked[at] == name+".in" || in(rest, ".pyx .y .l .proto .coffee") || rest == path.Ext(rest) && IsSource(rest) {
+		if tracked[at] == name+".in" || in(rest, ".pyx .y .l .proto .coffee") || rest == path.Ext(rest) && IsCode(rest) {
 			return true
 		}
 	}

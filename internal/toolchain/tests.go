@@ -40,7 +40,7 @@ type Tests struct {
 	Unnumber func(source []byte) func(name string) string
 }
 
-// IsCode reports whether a file is in a language that tests are written in.
+// IsCode reports whether a file is in a known language.
 func IsCode(name string) bool { return For(name) != &none }
 
 // Outline reads a file that is test code throughout.

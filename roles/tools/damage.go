@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"powermode/internal/lazy"
+	"powermode/internal/paths"
 	"powermode/internal/plain"
 )
 
@@ -49,21 +50,13 @@ func (r revision) doubts(whole bool) []error {
 
 // added lists the places in new of the lines that old lacks.
 func (r revision) added() (places []int) {
-	had := setOf(r.old)
+	had := paths.Set(r.old)
 	for i, line := range r.new {
 		if !had[line] {
 			places = append(places, i)
 		}
 	}
 	return places
-}
-
-func setOf(lines []string) map[string]bool {
-	set := make(map[string]bool, len(lines))
-	for _, line := range lines {
-		set[line] = true
-	}
-	return set
 }
 
 // unnumbered splits a line as read shows it. The number is 0 if it has none.
@@ -136,7 +129,7 @@ func (r revision) losesSecret(mask func(string) string) bool {
 	if mask(r.before) == r.before {
 		return false
 	}
-	kept, stars := setOf(r.new), r.gained("***")
+	kept, stars := paths.Set(r.new), r.gained("***")
 	return slices.ContainsFunc(r.old, func(line string) bool {
 		shown := mask(line)
 		return shown != line && !kept[line] && (kept[shown] || stars)
@@ -170,7 +163,7 @@ func (r revision) cutEnd() error {
 		return nil
 	}
 	// The lines after the cut are all gone, and most of those just before it are not.
-	kept, seen := setOf(r.new), setOf(r.old[:shown])
+	kept, seen := paths.Set(r.new), paths.Set(r.old[:shown])
 	if slices.ContainsFunc(r.old[shown:], func(line string) bool { return kept[line] && !seen[line] }) {
 		return nil
 	}

@@ -146,7 +146,7 @@ func (a *Attempt) isTextWithNUL(change *gitrepo.Change, file gitrepo.FilePatch) 
 	if len(after) == 0 || !hadNUL && bytes.IndexByte(after, 0) < 0 {
 		return false
 	}
-	if len(before) > 0 && !hadNUL || toolchain.IsSource(file.To) || bytes.HasPrefix(after, []byte("#!")) {
+	if len(before) > 0 && !hadNUL || toolchain.IsCode(file.To) || bytes.HasPrefix(after, []byte("#!")) {
 		return true
 	}
 	odd := 0

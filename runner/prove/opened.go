@@ -85,9 +85,11 @@ func (t *trial) stopIfUntested(clone *workspace.Clone, run checkRun) error {
 	unseen := slices.DeleteFunc(t.outdated(t.Change, clone), func(name string) bool {
 		return !toolchain.IsCode(name) || t.guard.IsTest(name) || tested[path.Ext(name)]
 	})
+	if len(unseen) == 0 || run.opened.unknown != nil {
+		return nil
+	}
 	// A red run may have stopped before it came to them, unless it is the baseline's failure still.
-	same := checks.Fingerprint(run.checks) == checks.Fingerprint(t.Baseline.Checks)
-	if len(unseen) == 0 || run.opened.unknown != nil || !run.green && !same {
+	if !run.green && checks.Fingerprint(run.checks) != checks.Fingerprint(t.Baseline.Checks) {
 		return nil
 	}
 	return session.Stopf(session.Environment, "the setup reads %s and the tests do not, so they test what was built before the "+

@@ -70,12 +70,13 @@ func (p *Prover) rewritten(
 // withRewrite returns the candidate that a rewrite makes of another. The checks run a model's code, so the model answers
 // for all that they do beyond what they do to the start.
 func (p *Prover) withRewrite(c Candidate, next *gitrepo.Change) Candidate {
-	p.workspace.Journal.Notef("the checks rewrote %s, so they run again on that", plain.List(next.Since(c.Change), 300))
+	rewritten := next.Since(c.Change)
+	p.workspace.Journal.Notef("the checks rewrote %s, so they run again on that", plain.List(rewritten, 300))
 	if len(c.Edited) > 0 {
 		c.Edited = maps.Clone(c.Edited)
-		beyond := next.Since(p.baseRewrite)
-		for _, name := range next.Since(c.Change) {
-			if slices.Contains(beyond, name) {
+		beyond := paths.Set(next.Since(p.baseRewrite))
+		for _, name := range rewritten {
+			if beyond[name] {
 				c.Edited[name] = cmp.Or(c.Edited[name], c.Change.Tree)
 			}
 		}

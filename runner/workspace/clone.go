@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"powermode/internal/gitrepo"
+	"powermode/internal/paths"
 	"powermode/internal/toolchain"
 	"powermode/sandbox"
 )
@@ -96,20 +97,11 @@ func (c *Clone) written() (map[string]fs.FileInfo, error) {
 	touched, err := c.Touched()
 	tracked, infos := c.change.Listing(c.Tracked()), map[string]fs.FileInfo{}
 	for _, name := range touched {
-		if holdsAny(tracked, name) {
+		if paths.AnyWithin(tracked, name) {
 			infos[name], _ = c.Root().Lstat(name)
 		}
 	}
 	return infos, err
-}
-
-// holdsAny reports whether a path is one of the sorted files, or a folder of some.
-func holdsAny(files []string, name string) bool {
-	if _, found := slices.BinarySearch(files, name); found {
-		return true
-	}
-	at, _ := slices.BinarySearch(files, name+"/")
-	return at < len(files) && len(files[at]) > len(name) && files[at][:len(name)+1] == name+"/"
 }
 
 // Rewritten returns what commands have done to the files of the change's tree, which is its Base.
@@ -146,7 +138,8 @@ func (w *Workspace) KeepCaches(c *Clone) error {
 	if err != nil {
 		return err
 	}
-	folders := slices.DeleteFunc(toolchain.BuildFolders(touched), func(dir string) bool { return holdsAny(c.Tracked(), dir) })
+	isTracked := func(dir string) bool { return paths.AnyWithin(c.Tracked(), dir) }
+	folders := slices.DeleteFunc(toolchain.BuildFolders(touched), isTracked)
 	if err := c.remove(w.outputsIn(c.View, folders)); err != nil {
 		return err
 	}
@@ -163,7 +156,7 @@ func (w *Workspace) outputsIn(view *View, names []string) (outputs []string) {
 
 // outermost returns the highest folder above a path of which git tracks nothing, or else the path.
 func outermost(tracked []string, name string) string {
-	for dir := path.Dir(name); dir != "." && !holdsAny(tracked, dir); dir = path.Dir(dir) {
+	for dir := path.Dir(name); dir != "." && !paths.AnyWithin(tracked, dir); dir = path.Dir(dir) {
 		name = dir
 	}
 	return name

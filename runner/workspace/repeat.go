@@ -85,7 +85,7 @@ func (i *installer) run(ctx context.Context, command string) (session.Check, err
 	}
 	touched, err := i.Touched()
 	for _, name := range append(touched, i.emptyFolders(ctx)...) {
-		if top := outermost(tracked, name); !holdsAny(tracked, name) && !i.made[top] {
+		if top := outermost(tracked, name); !paths.AnyWithin(tracked, name) && !i.made[top] {
 			step.made, i.made[top] = append(step.made, top), true
 		}
 	}
@@ -162,7 +162,7 @@ func (w *Workspace) setUpAgain(ctx context.Context, view *View, change *gitrepo.
 	for _, step := range steps {
 		made = append(made, step.made...)
 	}
-	made = slices.DeleteFunc(made, func(name string) bool { return holdsAny(tracked, name) })
+	made = slices.DeleteFunc(made, func(name string) bool { return paths.AnyWithin(tracked, name) })
 	if !way.afresh {
 		made = w.outputsIn(view, made)
 	}
